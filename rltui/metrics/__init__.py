@@ -1,0 +1,1 @@
+"""Roles, statistics, smoothing, comparison and the metrics service."""

@@ -1,0 +1,1 @@
+"""Finding logs, assembling runs, loading and following."""

@@ -1,0 +1,1 @@
+"""The Textual app: view state, one key table and a file per pane."""
