@@ -1,0 +1,1 @@
+"""A small GRPO trainer whose logs the demo opens."""
