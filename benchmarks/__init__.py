@@ -1,0 +1,1 @@
+"""Speed measurements of the real app in a real pseudo-terminal."""

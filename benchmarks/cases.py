@@ -1,0 +1,81 @@
+"""What is measured, on which logs, and against which targets."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from benchmarks import measure
+from benchmarks.report import Result
+from benchmarks.workloads import LONG, REFERENCE, SMALL, SWEEP, Workload, prepare
+
+IDLE_SECONDS = 5
+
+
+def start(trials: int) -> Iterator[Result]:
+    if REFERENCE.is_dir():
+        yield _first_chart("First chart, reference logs", REFERENCE, trials, target=0.7)
+    yield _first_chart("First chart, small", prepare(SMALL), trials)
+
+
+def load(trials: int) -> Iterator[Result]:
+    yield from _load("long", LONG, trials, seconds=1.5, megabytes=220)
+    yield from _load("sweep", SWEEP, trials)
+
+
+def cursor(trials: int) -> Iterator[Result]:
+    yield from _keys("Cursor key, long", LONG, "h" * 8 + "l" * 4, trials, target=16, redraws_curves=False)
+
+
+def redraw(trials: int) -> Iterator[Result]:
+    # Each key goes one way only, to a view that no cache can hold yet.
+    yield from _keys("Smoothing, long", LONG, "}}}", trials, target=50)
+    yield from _keys("Zoom, long", LONG, "+++++", trials, target=50)
+    yield from _keys("Another run, sweep", SWEEP, "j" * 8, trials, target=50)
+
+
+def idle(trials: int) -> Iterator[Result]:
+    for name, workload in (("long", LONG), ("sweep", SWEEP)):
+        with measure.app(prepare(workload)) as terminal:
+            measure.loaded(terminal, workload.steps)
+            samples = [measure.idle(terminal, IDLE_SECONDS) for _ in range(trials)]
+        # Summed, because a median would hide a rare repaint.
+        yield Result(
+            f"Idle, {name}: written in {trials * IDLE_SECONDS} s", [sum(n for n, _ in samples)], "B", 0
+        )
+        yield Result(f"Idle, {name}: CPU", [100 * share for _, share in samples], "%", 1)
+
+
+CASES: dict[str, Callable[[int], Iterator[Result]]] = {
+    case.__name__: case for case in (start, load, cursor, redraw, idle)
+}
+
+
+def _first_chart(label: str, path: Path, trials: int, target: float | None = None) -> Result:
+    samples = []
+    for _ in range(trials):
+        with measure.app(path) as terminal:
+            samples.append(measure.first_chart(terminal))
+    return Result(label, samples, "s", target)
+
+
+def _load(
+    name: str, workload: Workload, trials: int, seconds: float | None = None, megabytes: float | None = None
+) -> Iterator[Result]:
+    times, peaks = [], []
+    for _ in range(trials):
+        with measure.app(prepare(workload)) as terminal:
+            times.append(measure.loaded(terminal, workload.steps))
+            peaks.append(measure.peak_memory(terminal) / 1e6)
+    yield Result(f"Loaded, {name}", times, "s", seconds)
+    yield Result(f"Loaded, {name}: peak memory", peaks, "MB", megabytes)
+
+
+def _keys(
+    label: str, workload: Workload, keys: str, trials: int, target: float, redraws_curves: bool = True
+) -> Iterator[Result]:
+    samples = []
+    for _ in range(trials):
+        with measure.app(prepare(workload)) as terminal:
+            measure.loaded(terminal, workload.steps)
+            samples += measure.key_to_paint(terminal, keys, redraws_curves=redraws_curves)
+    yield Result(f"{label}: key to paint", [1000 * seconds for seconds, _ in samples], "ms", target)
+    yield Result(f"{label}: written", [written / 1000 for _, written in samples], "KB")

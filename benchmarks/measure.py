@@ -1,0 +1,102 @@
+"""Time the app from outside, by what reaches its terminal."""
+
+import re
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+
+from benchmarks.terminal import BRAILLE, RLTUI, Terminal, fresh_home, is_loaded
+
+SIZE = (160, 45)
+LOAD_TIMEOUT = 120
+# A repaint has ended after this long without output.
+QUIET = 0.3
+
+
+class MeasurementError(Exception):
+    """The app did not do the work that was to be timed."""
+
+
+@contextmanager
+def app(path: Path) -> Iterator[Terminal]:
+    with (
+        tempfile.TemporaryDirectory() as home,
+        Terminal([RLTUI, path], SIZE, fresh_home(Path(home))) as terminal,
+    ):
+        yield terminal
+
+
+def first_chart(terminal: Terminal) -> float:
+    """Seconds from the start of the process."""
+    return terminal.wait_for(BRAILLE, LOAD_TIMEOUT, quiet=QUIET) - terminal.started
+
+
+def loaded(terminal: Terminal, last_step: int) -> float:
+    """Seconds from the start of the process until all is read, with the cursor on the last step."""
+
+    def loaded_to_the_last_step(text: str) -> bool:
+        return is_loaded(text) and f"step {last_step:,}" in text
+
+    return terminal.wait_for(loaded_to_the_last_step, LOAD_TIMEOUT, quiet=QUIET) - terminal.started
+
+
+def key_to_paint(terminal: Terminal, keys: str, *, redraws_curves: bool) -> list[tuple[float, int]]:
+    """For each key, the seconds from its write to the repaint's last byte, and the bytes.
+
+    A key that changes nothing, as at the end of a range, is not counted: it would flatter the median.
+    """
+
+    def view() -> object:
+        return BRAILLE.findall(terminal.text) if redraws_curves else terminal.text
+
+    samples = []
+    terminal.settle(1)
+    for key in keys:
+        before, written = view(), terminal.bytes_written
+        sent = terminal.send(key)
+        while terminal.bytes_written == written and time.perf_counter() < sent + 2:
+            time.sleep(0.05)
+        terminal.settle(QUIET)
+        ended = terminal.last_read
+        if view() == before:
+            # The curves may only be late, and must not be booked to the next key.
+            terminal.settle(2)
+            ended = terminal.last_read
+        if view() != before:
+            samples.append((ended - sent, terminal.bytes_written - written))
+    if not samples:
+        raise MeasurementError(f"the keys {keys} changed nothing:\n{terminal.text}")
+    return samples
+
+
+def idle(terminal: Terminal, seconds: float) -> tuple[int, float]:
+    """The bytes written, and the share of one core used, while no key is pressed."""
+    terminal.settle(1)
+    written, cpu, started = terminal.bytes_written, _cpu_seconds(terminal), time.perf_counter()
+    time.sleep(seconds)
+    return terminal.bytes_written - written, (_cpu_seconds(terminal) - cpu) / (time.perf_counter() - started)
+
+
+def peak_memory(terminal: Terminal) -> int:
+    """Peak resident bytes of the app and its living children. Outside Linux, the present size."""
+    total = 0
+    for process in _processes(terminal):
+        status = Path(f"/proc/{process.pid}/status")
+        peak = re.search(r"VmHWM:\s*(\d+)", status.read_text()) if status.exists() else None
+        total += int(peak[1]) * 1024 if peak else process.memory_info().rss
+    return total
+
+
+def _cpu_seconds(terminal: Terminal) -> float:
+    return sum(sum(process.cpu_times()[:4]) for process in _processes(terminal))
+
+
+def _processes(terminal: Terminal) -> list[psutil.Process]:
+    if terminal.process.poll() is not None:
+        raise MeasurementError(f"the app ended:\n{terminal.text}")
+    process = psutil.Process(terminal.process.pid)
+    return [process, *process.children(recursive=True)]
