@@ -1,0 +1,38 @@
+"""The list of formats, and the choice among them by a file's content."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from rltui.parsers import jsonl, trainer_state
+from rltui.parsers.files import open_regular
+from rltui.parsers.model import Format, Refused
+
+# Tried in this order.
+FORMATS = (trainer_state.FORMAT, jsonl.FORMAT)
+
+HEAD_BYTES = 32 * 1024
+# A first row can be long, and is needed whole.
+LONG_HEAD_BYTES = 4 * 1024 * 1024
+_TEXT_LOG_SUFFIXES = frozenset({".jsonl", ".csv", ".tsv"})
+
+
+class NoLog(Exception):
+    """The file is plainly no log. The message says what it is."""
+
+
+def detect(path: Path) -> Format:
+    """Raises OSError, NoLog, or Refused for a file that seems meant as a log."""
+    with open_regular(path) as file:
+        head = file.read(HEAD_BYTES)
+        if len(head) == HEAD_BYTES and head.startswith(b"{") and head.count(b"\n") < 2:
+            head += file.read(LONG_HEAD_BYTES)
+    if not head.strip():
+        raise NoLog("the file is empty")
+    for candidate in FORMATS:
+        if candidate.sniff(head, path):
+            return candidate
+    if b"\0" not in head:
+        raise NoLog("not a training log: no rows of metrics were found")
+    binary = "the file is binary, or text that is not UTF-8"
+    raise Refused(binary) if path.suffix.lower() in _TEXT_LOG_SUFFIXES else NoLog(binary)

@@ -1,0 +1,61 @@
+"""Tells rows of metrics from the other rows that lie about a run: data sets, samples and indexes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from rltui.parsers.keys import EPISODE, plain, step_rank
+from rltui.parsers.rows import ENVELOPES, Row, number_in
+
+PROMPT_KEYS = ("prompt", "prompts", "input", "question", "query", "instruction", "problem")
+COMPLETION_KEYS = ("completion", "completions", "response", "output", "generation", "generated_text")
+_OPTIMISER_KEY = re.compile(r"(?:^|[_/])(?:loss|grad_norm|lr|learning_rate)$")
+_IDENTIFIER = re.compile(r"(?:^|_)(?:id|ids|idx|index|label|seed)$")
+JUDGED_ROWS = 8
+
+
+def are_sample_rows(rows: Sequence[Row]) -> bool:
+    """Whether the rows hold prompts with their completions."""
+    texts = {plain(key) for row in rows for key, value in row.items() if isinstance(value, str | list)}
+    if texts.isdisjoint(PROMPT_KEYS) or texts.isdisjoint(COMPLETION_KEYS):
+        return False
+    return not any(_OPTIMISER_KEY.search(plain(key)) for row in rows for key in row)
+
+
+def are_metric_rows(rows: Sequence[Row]) -> bool:
+    rows = rows[:JUDGED_ROWS]
+    if not rows or are_sample_rows(rows):
+        return False
+    numbers: set[str] = set()
+    others: set[str] = set()
+    for row in rows:
+        for key, value in _unwrapped(row).items():
+            if _holds_number(key, value):
+                numbers.add(key)
+            elif value is not None:
+                others.add(key)
+    ranks = [rank for key in numbers if (rank := step_rank(key)) is not None]
+    # One object is a config or a summary, unless it has the step of a log that has just begun.
+    if len(rows) == 1:
+        return len(numbers) > 1 and any(rank < EPISODE for rank in ranks)
+    if ranks:
+        return len(numbers) > 1
+    measures = [key for key in numbers if not _IDENTIFIER.search(plain(key))]
+    return bool(measures) and len(measures) >= len(others - numbers)
+
+
+def _unwrapped(row: Row) -> Row:
+    for key, value in row.items():
+        if isinstance(value, dict) and plain(key) in ENVELOPES:
+            return {**row, **value}
+    return row
+
+
+def _holds_number(key: str, value: Any, depth: int = 0) -> bool:
+    if isinstance(value, dict):
+        return depth < 8 and any(_holds_number(name, cell, depth + 1) for name, cell in value.items())
+    if isinstance(value, str):
+        return number_in(value if step_rank(key) is None else value.partition("/")[0]) is not None
+    return isinstance(value, int | float)

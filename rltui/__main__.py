@@ -1,0 +1,3 @@
+from rltui.cli.main import main
+
+main()

@@ -1,0 +1,62 @@
+"""What each ink looks like. The background is the terminal's own, and all colours are among the 256."""
+
+from __future__ import annotations
+
+import os
+from functools import lru_cache
+
+from rich.style import Style
+
+RUN_COLOURS = 8
+THEMES = ("dark", "light")
+
+# The dark theme keeps to middle tones, so that it can be read on a light terminal too.
+_RUNS = {"dark": (39, 208, 41, 170, 178, 37, 204, 105), "light": (26, 166, 28, 127, 136, 30, 161, 56)}
+_RAW = {"dark": (24, 94, 22, 53, 58, 23, 89, 60), "light": (153, 223, 151, 225, 187, 152, 218, 189)}
+_COLOURS = {
+    "dark": {"dim": 244, "frame": 240, "accent": 39, "good": 41, "warn": 172, "bad": 203},
+    "light": {"dim": 242, "frame": 248, "accent": 26, "good": 28, "warn": 130, "bad": 160},
+}
+_BARS = {
+    "dark": {"selected": "color(255) on color(238) bold", "current": "color(252) on color(236)"},
+    "light": {"selected": "color(232) on color(252) bold", "current": "color(234) on color(255)"},
+}
+_BASIC_RUNS = ("cyan", "yellow", "green", "magenta", "red", "bright_blue", "bright_magenta", "bright_cyan")
+_PLAIN = {"bold": "bold", "match": "reverse", "underline": "underline"}
+_NO_COLOUR = {"selected": "reverse", "current": "underline", "accent": "bold", "bad": "bold", "frame": "dim"}
+
+
+def default_theme() -> str:
+    """Some terminals tell their background in COLORFGBG."""
+    return "light" if os.environ.get("COLORFGBG", "").rpartition(";")[2] in ("7", "15") else "dark"
+
+
+def theme_for(theme: str, colour_system: str | None) -> str:
+    """The theme that the terminal can show: the chosen one, "basic" for 16 colours, or "none"."""
+    if colour_system is None or os.environ.get("NO_COLOR"):
+        return "none"
+    return "basic" if colour_system == "standard" else theme
+
+
+@lru_cache(maxsize=4)
+def _inks(theme: str) -> dict[str, str]:
+    faint = {f"raw{index}": "dim" for index in range(RUN_COLOURS)}
+    if theme == "none":
+        return _PLAIN | _NO_COLOUR | faint
+    if theme == "basic":
+        runs = {f"run{index}": colour for index, colour in enumerate(_BASIC_RUNS)}
+        faint = dict.fromkeys(faint, "bright_black")
+        signals = {"accent": "cyan", "good": "green", "warn": "yellow", "bad": "red", "frame": "bright_black"}
+        return _PLAIN | _NO_COLOUR | runs | faint | signals
+    colours = _COLOURS[theme] | {f"run{index}": colour for index, colour in enumerate(_RUNS[theme])}
+    colours |= {f"raw{index}": colour for index, colour in enumerate(_RAW[theme])}
+    return _PLAIN | _BARS[theme] | {ink: f"color({colour})" for ink, colour in colours.items()}
+
+
+@lru_cache(maxsize=2048)
+def style_of(ink: str, theme: str) -> Style:
+    inks = _inks(theme)
+    words = ink.split()
+    if theme == "basic" and "selected" in words:  # reversed, each colour would be a block of its own
+        words = ["selected"]
+    return Style.parse(" ".join(inks.get(word, "") for word in words).strip() or "none")

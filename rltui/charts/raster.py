@@ -1,0 +1,95 @@
+"""A grid of dots, and the characters that show it."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+import numpy.typing as npt
+
+from rltui.charts.text import Line
+from rltui.charts.thinning import Columns
+
+
+class Glyphs(NamedTuple):
+    """The dots of one cell, and its character for each set of them, numbered row by row."""
+
+    across: int
+    down: int
+    characters: str
+
+
+def _braille() -> str:
+    bits = (0x01, 0x08, 0x02, 0x10, 0x04, 0x20, 0x40, 0x80)
+    codes = (sum(bit for place, bit in enumerate(bits) if dots >> place & 1) for dots in range(1, 256))
+    return " " + "".join(chr(0x2800 + code) for code in codes)
+
+
+GLYPHS = {
+    "braille": Glyphs(2, 4, _braille()),
+    "block": Glyphs(1, 2, " ▀▄█"),
+    "ascii": Glyphs(1, 3, " '-'.:.|"),
+}
+
+
+class Canvas:
+    def __init__(self, columns: int, rows: int, glyphs: Glyphs) -> None:
+        self._glyphs = glyphs
+        self._dots = np.zeros((rows, columns), np.int64)
+        self._ink = np.zeros((rows, columns), np.int64)
+        self._inks = [""]
+        self._written: dict[tuple[int, int], str] = {}
+
+    def curve(self, heights: Columns, ink: str) -> None:
+        """Draw columns whose values are in dots from the bottom. A later curve covers an earlier one."""
+        left, right = heights.edges[:-1], heights.edges[1:]
+        # The column before drew the dot at their shared edge; leaving it out keeps a steep line thin.
+        left = left + np.nan_to_num(np.sign(right - left))
+        lowest = np.fmin(heights.lowest, np.fmin(left, right))
+        highest = np.fmax(heights.highest, np.fmax(left, right))
+        rows, columns = self._dots.shape
+        across, down, _ = self._glyphs
+        levels = np.arange(rows * down - 1, -1, -1)[:, None]
+        on = ((levels >= lowest) & (levels <= highest)).reshape(rows, down, columns, across)
+        dots = np.zeros((rows, columns), np.int64)
+        for place in range(down * across):
+            dots |= on[:, place // across, :, place % across].astype(np.int64) << place
+        drawn = dots > 0
+        self._dots[drawn] = dots[drawn]
+        self._ink[drawn] = self._ink_number(ink)
+
+    def write(self, row: int, column: int, text: str, ink: str) -> None:
+        """Put plain ASCII over the dots, moved to where it fits and covers no other text."""
+        rows, columns = self._dots.shape
+        column = max(0, min(column, columns - len(text)))
+        places = range(column, min(columns, column + len(text)))
+        for free in sorted(range(rows), key=lambda other: abs(other - row)):
+            if not any((free, place) in self._written for place in places):
+                self._written.update({(free, place): letter for place, letter in zip(places, text)})
+                self._ink[free, places.start : places.stop] = self._ink_number(ink)
+                return
+
+    def _ink_number(self, ink: str) -> int:
+        self._inks.append(ink)
+        return len(self._inks) - 1
+
+    def lines(self) -> list[Line]:
+        rows, columns = self._dots.shape
+        codes = _code_points(self._glyphs.characters)[self._dots]
+        for place, letter in self._written.items():
+            codes[place] = ord(letter)
+        text = codes.tobytes().decode("utf-32-le")
+        # A blank takes the ink before it, which makes for far fewer spans.
+        inked = np.maximum.accumulate(np.where(self._ink > 0, np.arange(columns), 0), axis=1)
+        inks = np.take_along_axis(self._ink, inked, axis=1).ravel()
+        is_start = np.concatenate(([True], inks[1:] != inks[:-1]))
+        is_start[::columns] = True
+        starts = np.flatnonzero(is_start).tolist()
+        lines: list[Line] = [[] for _ in range(rows)]
+        for start, end, ink in zip(starts, [*starts[1:], len(text)], inks[starts].tolist()):
+            lines[start // columns].append((text[start:end], self._inks[ink]))
+        return lines
+
+
+def _code_points(characters: str) -> npt.NDArray[np.uint32]:
+    return np.frombuffer(characters.encode("utf-32-le"), "<u4")

@@ -1,0 +1,76 @@
+"""The y axis of a chart: its limits, its ticks, and what it cannot show."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from rltui.charts.thinning import Columns
+from rltui.charts.ticks import Ticks, log_values, round_values, value_labels
+from rltui.metrics.words import counted, number
+from rltui.parsers.model import Floats
+
+_QUANTILE_SAMPLE = 5000
+
+
+class Scale(NamedTuple):
+    low: float
+    high: float
+    log: bool
+    dots: int
+
+    def heights(self, values: Floats) -> Floats:
+        """In dots from the bottom. Values beyond the limits lie on them."""
+        values, ends = values.clip(self.low, self.high), np.array([self.low, self.high])
+        # Halved, so that the distance between two huge values is finite.
+        values, ends = (np.log10(values), np.log10(ends)) if self.log else (values / 2, ends / 2)
+        if ends[1] <= ends[0]:
+            return values * 0 + self.dots // 2
+        heights: Floats = np.rint((values - ends[0]) / (ends[1] - ends[0]) * (self.dots - 1))
+        return heights
+
+    def place(self, columns: Columns) -> Columns:
+        count = len(columns.lowest)
+        heights = self.heights(np.concatenate(columns))
+        return Columns(heights[:count], heights[count : 2 * count], heights[2 * count :])
+
+    def ticks(self, rows: int) -> Ticks:
+        most = max(2, min(6, (rows + 2) // 2))
+        if self.high <= self.low:
+            values = [self.low]
+        elif self.log:
+            values = log_values(float(np.log10(self.low)), float(np.log10(self.high)), most) or [self.high]
+        else:
+            values = round_values(self.low, self.high, most)
+        cells = (self.heights(np.array(values)) // (self.dots // rows)).astype(int).tolist()
+        labels = [number(self.low)] if len(values) == 1 and self.high <= self.low else value_labels(values)
+        return tuple(dict(zip(cells, labels)).items())
+
+
+def limits(curves: Sequence[Columns]) -> tuple[float, float] | None:
+    values = np.concatenate([part for curve in curves for part in curve] or [np.empty(0)])
+    values = values[~np.isnan(values)]
+    return (float(values.min()), float(values.max())) if len(values) else None
+
+
+def without_outliers(visible: Sequence[Floats]) -> tuple[tuple[float, float] | None, str]:
+    """Limits that hold the bulk of every curve, and a note of what lies beyond them."""
+    visible = [values for values in visible if len(values)]
+    if not visible:
+        return None, ""
+    fences = []
+    for values in visible:
+        sample = np.sort(values[:: max(1, len(values) // _QUANTILE_SAMPLE)])
+        skipped = len(sample) // 20 or int(len(sample) > 4)
+        low, high = float(sample[skipped]), float(sample[-1 - skipped])
+        fences.append((low - (high - low) / 2, high + (high - low) / 2))
+    low, high = min(fence[0] for fence in fences), max(fence[1] for fence in fences)
+    hidden = np.concatenate([values[(values < low) | (values > high)] for values in visible])
+    if not len(hidden):
+        return None, "no outliers"
+    kept = [values[(values >= low) & (values <= high)] for values in visible]
+    farthest = hidden.max() if hidden.max() > high else hidden.min()
+    note = f"{counted(len(hidden), 'outlier')} clipped, to {number(float(farthest), 3)}"
+    return (float(min(v.min() for v in kept)), float(max(v.max() for v in kept))), note

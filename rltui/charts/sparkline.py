@@ -1,0 +1,33 @@
+"""A series in a few characters."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from rltui.parsers.model import Floats
+from rltui.runs.series import Series
+
+BARS = "▁▂▃▄▅▆▇█"
+
+
+def sparkline(series: Series, width: int) -> str:
+    """The means of equal stretches of points; × for a stretch that has no finite one."""
+    return series.remember(f"sparkline{width}", None, lambda: _sparkline(series.values, width))
+
+
+def _sparkline(values: Floats, width: int) -> str:
+    count = min(width, len(values))
+    if not count:
+        return ""
+    starts = np.arange(count) * len(values) // count
+    finite = np.isfinite(values)
+    sizes = np.add.reduceat(finite, starts, dtype=np.int64).tolist()
+    sums = np.add.reduceat(np.where(finite, values / (2 * len(values)), 0), starts).tolist()
+    means = [total / size if size else None for total, size in zip(sums, sizes)]
+    known = [mean for mean in means if mean is not None]
+    low, high = min(known, default=0), max(known, default=0)
+    flat = high - low <= 1e-9 * abs(high)
+    return "".join(
+        "×" if mean is None else "─" if flat else BARS[round((mean - low) / (high - low) * (len(BARS) - 1))]
+        for mean in means
+    )

@@ -1,0 +1,120 @@
+"""Lines of coloured text. An ink is a few words from the palette, such as "run2 bold"."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from rich.cells import cell_len, set_cell_size
+
+Span = tuple[str, str]  # text and ink
+Line = list[Span]
+
+# Controls, direction marks, line separators and surrogates: none may reach the terminal from a log.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
+# ASCII, and the arrows, boxes, blocks and braille that rltui draws with.
+_NOT_NARROW = re.compile(
+    "[^ -~\xa1-\xac\xb0-\xff\u2013\u2026\u203a\u2264\u2605\u2190-\u21ff\u2500-\u25fc\u2713\u2800-\u28ff]"
+)
+_ASCII = str.maketrans(
+    "─━│┤┬└╭╮╰╯▁▂▃▄▅▆▇█▾▸▴●◆▲«×★✓·…–±≤←→↑↓›",
+    "-=|+++++++_.,-~=*#v>^*o!<x*x.~-~<<>^v>",
+)
+
+
+def to_ascii(text: str) -> str:
+    """rltui's own signs in ASCII, each one cell wide as before."""
+    return text if text.isascii() else text.translate(_ASCII)
+
+
+def inert(text: str) -> str:
+    """Text from a log or a file name, with anything that a terminal would obey spelled out."""
+    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def is_narrow(text: str) -> bool:
+    return text.isascii() or _NOT_NARROW.search(text) is None
+
+
+def width_of(text: str) -> int:
+    return len(text) if is_narrow(text) else cell_len(text)
+
+
+def line_width(line: Sequence[Span]) -> int:
+    return width_of("".join([text for text, _ in line]))
+
+
+def cut(text: str, width: int) -> str:
+    if width_of(text) <= width:
+        return text
+    return set_cell_size(text, width - 1) + "…" if width > 0 else ""
+
+
+def cut_middle(text: str, width: int) -> str:
+    """For names, which often differ only at their end."""
+    if width_of(text) <= width or width < 6:
+        return cut(text, width)
+    head = (width - 1) * 2 // 5
+    tail = text[-(width - 1 - head) :]
+    while width_of(tail) > width - 1 - head:
+        tail = tail[1:]
+    return set_cell_size(text, head) + "…" + tail
+
+
+def pad(text: str, width: int, right: bool = False) -> str:
+    gap = " " * (width - width_of(text))
+    return gap + text if right else text + gap
+
+
+def fit(line: Sequence[Span], width: int, filler: Span = (" ", "")) -> Line:
+    """The line, cut or filled to exactly this width."""
+    room = width - line_width(line)
+    if room >= 0:
+        return [*line, (filler[0] * room, filler[1])] if room else list(line)
+    fitted: Line = []
+    room = width
+    for text, ink in line:
+        if width_of(text) >= room:
+            return [*fitted, (set_cell_size(text, room - 1) + "…", ink)] if room > 0 else fitted
+        fitted.append((text, ink))
+        room -= width_of(text)
+    return fitted
+
+
+def spread(left: Sequence[Span], right: Sequence[Span], width: int, filler: Span = (" ", "")) -> Line:
+    """One part at each end of a line. The left one gives way."""
+    room = width - line_width(right)
+    return [*fit(left, room, filler), *right] if room > 0 else fit(right, width)
+
+
+def tinted(line: Sequence[Span], ink: str) -> Line:
+    return [(text, f"{ink} {own}") for text, own in line]
+
+
+def joined(parts: Sequence[Sequence[Span]], gap: Span) -> Line:
+    line: Line = []
+    for part in parts:
+        if part:
+            line.extend([gap, *part] if line else part)
+    return line
+
+
+def plain_text(line: Sequence[Span]) -> str:
+    return "".join(text for text, _ in line)
+
+
+def wrapped(text: str, width: int) -> list[str]:
+    """Inert text broken at spaces, or anywhere in a word too long for a line."""
+    lines: list[str] = []
+    start, width = 0, max(2, width)
+    while True:
+        piece = text[start : start + width]
+        while width_of(piece) > width:
+            piece = piece[: -max(1, (width_of(piece) - width) // 2)]
+        end = start + len(piece)
+        if end >= len(text):
+            return [*lines, piece]
+        if text[end] != " " and (space := piece.rfind(" ")) > 0:
+            piece, end = piece[:space], start + space
+        lines.append(piece)
+        start = end + (text[end] == " ")

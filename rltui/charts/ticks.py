@@ -1,0 +1,83 @@
+"""Round numbers for axes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+
+from rltui.metrics.words import number, short_count
+
+Ticks = tuple[tuple[int, str], ...]  # a cell and its label
+
+
+def _intervals(smallest: float) -> Iterator[float]:
+    power = math.floor(math.log10(smallest))
+    for exponent in range(power, min(power + 4, 308)):
+        yield from (factor * 10.0**exponent for factor in (1, 2, 5) if factor * 10.0**exponent >= smallest)
+
+
+def _multiples(low: float, high: float, interval: float) -> list[float]:
+    first, last = math.ceil(low / interval - 1e-9), math.floor(high / interval + 1e-9)
+    return [float(f"{count * interval:.13g}") for count in range(first, last + 1)]
+
+
+def round_values(low: float, high: float, most: int) -> list[float]:
+    """At most `most` round values between the limits, and at least two."""
+    reach = high / 2 - low / 2
+    if reach < 1e-300 or reach < 1e-11 * abs(high):
+        return [low, high]
+    finer: list[float] = [low, high]
+    for interval in _intervals(reach / most / 2):
+        values = _multiples(low, high, interval)
+        if len(values) < 2:
+            break
+        finer = values
+        if len(values) <= most:
+            return values
+    return finer[:: math.ceil((len(finer) - 1) / max(1, most - 1))]
+
+
+def value_labels(values: list[float]) -> list[str]:
+    """As few digits as tell the values apart and keep them true."""
+    for digits in range(3, 17):
+        labels = [number(value, digits) for value in values]
+        slack = abs(values[-1] / 2 - values[0] / 2) / 50
+        if len(set(labels)) == len(set(values)) and all(
+            abs(float(label) - value) <= slack or not slack for label, value in zip(labels, values)
+        ):
+            break
+    if digits <= 4 and any(abs(value) >= 1e4 for value in values) and all(abs(v) < 1e12 for v in values):
+        return [short_count(value) for value in values]
+    return labels
+
+
+def log_values(low: float, high: float, most: int) -> list[float]:
+    """Round values between two powers of ten, given as exponents."""
+    decades = range(math.ceil(low - 1e-9), math.floor(high + 1e-9) + 1)
+    if len(decades) >= 2:
+        return [10.0**power for power in decades[:: max(1, math.ceil(len(decades) / most))]]
+    powers = range(math.floor(low), min(307, math.ceil(high)) + 1)
+    values = [
+        f * 10.0**p for p in powers for f in (1, 2, 5) if f * 10.0**p and low <= math.log10(f) + p <= high
+    ]
+    if len(values) >= 2:
+        return values[:: math.ceil(len(values) / most)]
+    return [value for value in round_values(10**low, 10 ** min(high, 308), most) if value > 0]
+
+
+def step_ticks(low: float, high: float, columns: int, column_of: Callable[[float], int]) -> Ticks:
+    if high <= low:
+        return ((column_of(low), _step_labels([low])[0]),)
+    whole = low == round(low) and high == round(high)
+    for interval in _intervals(max((high - low) * 7 / max(columns, 7), 1.0 if whole else 0.0)):
+        values = _multiples(low, high, interval) or [low]
+        labels = _step_labels(values)
+        if len(values) == 1 or interval / (high - low) * columns >= 1.5 * max(map(len, labels)) + 2:
+            return tuple(zip(map(column_of, values), labels))
+    return ()
+
+
+def _step_labels(values: list[float]) -> list[str]:
+    if values[-1] >= 1e4 and all(float(f"{value:.4g}") == value for value in values):
+        return [short_count(value) for value in values]
+    return [f"{value:.12g}" for value in values]

@@ -1,0 +1,60 @@
+"""The JSON that commands print."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Callable, Sequence
+from datetime import datetime, timezone
+from typing import Any
+
+from rltui.metrics.ranking import headline
+from rltui.runs.run import Catalog, Run
+
+
+def step_value(step: float | None) -> float | None:
+    return int(step) if step is not None and step == int(step) else step
+
+
+def run_document(run: Run, now: float) -> dict[str, Any]:
+    lead = headline(run)
+    return {
+        "name": run.name,
+        "path": str(run.path),
+        "formats": run.formats,
+        "state": run.state(now),
+        "updated": datetime.fromtimestamp(run.updated, timezone.utc).isoformat(timespec="seconds"),
+        "first_step": step_value(run.first_step),
+        "last_step": step_value(run.last_step),
+        "total_steps": step_value(run.total_steps),
+        "headline": {
+            "metric": lead and lead.metric,
+            "last": lead and lead.last,
+            "best": lead and lead.best,
+            "best_step": lead and step_value(lead.best_step),
+        },
+        "checkpoints": [
+            {"step": step_value(step), "path": path and str(path)} for step, path in run.checkpoints
+        ],
+        "resumes": [step_value(step) for step in run.history.resumes],
+    }
+
+
+def print_runs(
+    catalog: Catalog, runs: Sequence[Run], now: float, more: Callable[[Run], dict[str, Any]] = lambda run: {}
+) -> None:
+    problems = [{"path": str(problem.path), "message": problem.message} for problem in catalog.problems]
+    print_json({"runs": [run_document(run, now) | more(run) for run in runs], "problems": problems})
+
+
+def print_json(document: Any) -> None:
+    # ASCII only, so that no text from a log can act on a terminal.
+    print(json.dumps(_strict(document), indent=2, allow_nan=False, default=str))
+
+
+def _strict(value: Any) -> Any:
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, dict):
+        return {str(key): _strict(item) for key, item in value.items()}
+    return [_strict(item) for item in value] if isinstance(value, list | tuple) else value

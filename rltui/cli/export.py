@@ -1,0 +1,84 @@
+"""`rltui export`: runs as one table."""
+
+from __future__ import annotations
+
+import json
+import math
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+import click
+
+from rltui.charts.text import inert
+from rltui.cli.options import Request, metric_option, reads_runs
+from rltui.cli.output import fail
+from rltui.cli.reading import check_patterns, read_runs
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMATS = ("csv", "jsonl", "parquet")
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+@click.command("export", short_help="Write runs as CSV, JSON Lines or Parquet.")
+@reads_runs
+@metric_option
+@click.option("--format", "kind", type=click.Choice(FORMATS), help="By default from FILE's ending, else csv.")
+@click.option("--long", is_flag=True, help="A row for each raw point: run, step, metric, value.")
+@click.option(
+    "-o", "--output", metavar="FILE", type=click.Path(path_type=Path), help="By default, standard output."
+)
+def command(
+    request: Request, patterns: tuple[str, ...], kind: str | None, long: bool, output: Path | None
+) -> None:
+    """Write a table with a row for each run and step, and a column for each metric.
+
+    \b
+    Example:
+      rltui export ./runs -m reward -m kl -o runs.csv
+    """
+    from rltui.runs.frames import long_frame, wide_frame
+
+    kind = kind or next((name for name in FORMATS if output and output.suffix.lower() == f".{name}"), "csv")
+    if kind == "parquet" and output is None and sys.stdout.isatty():
+        fail("Parquet is binary: name a file with -o")
+    runs = read_runs(request).runs
+    check_patterns(runs, patterns)
+    frame = (long_frame if long else wide_frame)(runs, patterns)
+    if output is None:
+        _write(frame, kind, long, sys.stdout.buffer)
+        return
+    try:
+        if output.exists() and any(output.samefile(file) for run in runs for file in run.files):
+            fail(f"{output}: this is one of the logs being read, and rltui never changes those")
+        with output.open("wb") as file:
+            _write(frame, kind, long, file)
+    except OSError as error:
+        fail(f"{output}: cannot be written: {(error.strerror or str(error)).lower()}")
+
+
+def _write(frame: pd.DataFrame, kind: str, long: bool, file: BinaryIO) -> None:
+    if kind == "parquet":
+        file.write(frame.to_parquet(index=False))
+    elif kind == "jsonl":
+        for row in frame.itertuples(index=False, name=None):
+            cells = {name: _json_cell(cell) for name, cell in zip(frame.columns, row) if long or cell == cell}
+            file.write(json.dumps(cells).encode() + b"\n")
+    else:
+        names = {column: frame[column].unique() for column in ("run", "metric")[: 1 + long]}
+        safe = frame.replace({column: {n: _csv_text(n) for n in own} for column, own in names.items()})
+        # In the long form every row is a point, so an empty cell would hide a logged NaN.
+        safe.rename(columns=_csv_text).to_csv(file, index=False, na_rep="nan" if long else "")
+
+
+def _json_cell(cell: object) -> object:
+    """Strict JSON has no NaN or infinity, so they are written as text."""
+    return json.dumps(cell) if isinstance(cell, float) and not math.isfinite(cell) else cell
+
+
+def _csv_text(text: str) -> str:
+    """A spreadsheet takes a cell that starts with ' as text, never as a formula."""
+    text = inert(text)
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text

@@ -1,0 +1,68 @@
+"""The `rltui` command."""
+
+from __future__ import annotations
+
+import gc
+import importlib
+import os
+import signal
+import sys
+
+import click
+
+from rltui import __version__
+
+COMMANDS = ("ls", "stats", "plot", "export")
+_EXAMPLES = """\b
+Examples:
+  rltui ./runs                          open every run under a folder
+  rltui a.jsonl b/ -m reward -m 'kl*'   overlay two runs, with these charts
+  rltui ls ./runs --sort best           list runs, the best first
+  rltui stats ./runs --steps 100: --json
+  rltui plot ./runs -m reward           print a chart
+  rltui export ./runs -o all.parquet
+
+\b
+`rltui open --help` has the app's options; in the app, ? lists the keys.
+Exit status: 0 done; 2 wrong usage, or no run could be read."""
+
+
+class _Commands(click.Group):
+    """Imports a command only when it runs, and opens the app for anything that is no command."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return ["open", *COMMANDS]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = importlib.import_module(f"rltui.cli.{cmd_name}").command
+        return command
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        is_own = args and args[0] in (*self.list_commands(ctx), "--help", "-h", "--version")
+        return super().parse_args(ctx, args if is_own else ["open", *args])
+
+
+@click.group(
+    cls=_Commands,
+    epilog=_EXAMPLES,
+    subcommand_metavar="[COMMAND] [PATH]...",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, message="rltui %(version)s")
+def cli() -> None:
+    """View training logs in the terminal.
+
+    A PATH is a file or a folder, by default the current one. With no command, it opens in the app.
+    """
+
+
+def main() -> None:
+    # Both shorten start-up; and a viewer should leave the cores to the training job.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    gc.disable()
+    # So that `rltui export | head` ends as quietly as any other program.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    cli(prog_name="rltui")

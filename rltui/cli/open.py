@@ -1,0 +1,52 @@
+"""`rltui PATH`: the app."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+
+import click
+
+from rltui.charts.palette import default_theme
+from rltui.cli.options import Request, glyphs_option, metric_option, reads_runs
+from rltui.cli.output import glyphs_for
+from rltui.runs.follower import Follower
+from rltui.tui.launch import launch
+from rltui.tui.view import View
+
+# How long the app waits before it takes the screen, in case there is nothing to show.
+GRACE_SECONDS = 0.25
+
+
+@click.command("open", short_help="Open the app; the default.")
+@reads_runs
+@metric_option
+@click.option("--step", type=float, metavar="N", help="Start with the cursor at this step.")
+@glyphs_option
+@click.option("--no-mouse", is_flag=True, help="Leave the mouse to the terminal, for selecting text.")
+def command(
+    request: Request, patterns: tuple[str, ...], step: float | None, glyphs: str | None, no_mouse: bool
+) -> None:
+    """Open runs in the app. Several paths start overlaid. Without a terminal, print the table of runs."""
+    if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()) or os.environ.get("TERM") == "dumb":
+        from rltui.cli.ls import list_runs
+
+        list_runs(request)
+        return
+    signal.signal(signal.SIGPIPE, signal.SIG_IGN)
+    follower = Follower(request.paths, request.options)
+    follower.start()
+    catalog = follower.first_news(GRACE_SECONDS)
+    if not catalog.runs and catalog.progress is None:
+        from rltui.cli.reading import fail_for_no_runs
+
+        fail_for_no_runs(catalog)
+    view = View(
+        patterns=patterns,
+        cursor=step,
+        glyphs=glyphs_for(glyphs),
+        theme=default_theme(),
+        all_attempts=request.options.all_attempts,
+    )
+    sys.exit(launch(follower, view, overlay_all=len(request.paths) > 1, mouse=not no_mouse))

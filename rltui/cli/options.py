@@ -1,0 +1,74 @@
+"""The options that commands share."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import click
+
+from rltui.runs.run import Options
+
+Command = Callable[..., None]
+StepRange = tuple[float | None, float | None]
+
+
+class Request(NamedTuple):
+    paths: tuple[Path, ...]
+    options: Options
+
+
+def reads_runs(function: Command) -> Command:
+    """Adds the paths and the options for reading them, and passes them on as one `request`."""
+
+    @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(path_type=Path, readable=False))
+    @click.option("--step-key", metavar="KEY", help="The logged key that holds the step.")
+    @click.option(
+        "--attempts",
+        type=click.Choice(["last", "all"]),
+        default="last",
+        help="With all, what a resume replaced is a run too, named NAME~1.",
+    )
+    @functools.wraps(function)
+    def command(paths: tuple[Path, ...], step_key: str | None, attempts: str, **others: Any) -> None:
+        function(Request(paths or (Path(),), Options(step_key, attempts == "all")), **others)
+
+    return command
+
+
+def _step_range(context: click.Context, parameter: click.Parameter, text: str | None) -> StepRange:
+    if text is None:
+        return None, None
+    try:
+        low, high = (float(part.replace(",", "")) if part.strip() else None for part in text.split(":"))
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is no range: write A:B, A: or :B, such as 100:500") from None
+    if not (-math.inf if low is None else low) <= (math.inf if high is None else high):
+        raise click.BadParameter(f"{text!r} ends before it starts")
+    return low, high
+
+
+metric_option = click.option(
+    "-m",
+    "--metric",
+    "patterns",
+    metavar="GLOB",
+    multiple=True,
+    help="A metric's name or glob. May be repeated.",
+)
+steps_option = click.option(
+    "--steps",
+    metavar="A:B",
+    callback=_step_range,
+    help="Only these steps. Both ends count; either may be left out.",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+glyphs_option = click.option(
+    "--glyphs",
+    type=click.Choice(["braille", "block", "ascii"]),
+    envvar="RLTUI_GLYPHS",
+    help="What charts are drawn with, if the font lacks braille. Also from RLTUI_GLYPHS.",
+)

@@ -1,0 +1,53 @@
+"""Results go to standard output; problems and progress go to standard error."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NoReturn
+
+from rltui.charts.palette import default_theme, style_of, theme_for
+from rltui.charts.text import Line, inert, plain_text, to_ascii
+
+
+def warn(message: str) -> None:
+    print(f"rltui: {inert(message)}", file=sys.stderr)
+
+
+def fail(message: str) -> NoReturn:
+    warn(message)
+    sys.exit(2)
+
+
+def as_typed(path: Path) -> str:
+    """Relative to the current folder, where that is shorter."""
+    return min(str(path), os.path.relpath(path), key=len)
+
+
+def glyphs_for(chosen: str | None) -> str:
+    is_unicode = (sys.stdout.encoding or "").lower().startswith("utf")
+    return chosen or os.environ.get("RLTUI_GLYPHS") or ("braille" if is_unicode else "ascii")
+
+
+def terminal_width() -> int | None:
+    """None when the output is piped, and so must not be cut."""
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+
+
+def print_lines(lines: Iterable[Line], glyphs: str | None = None) -> None:
+    rendered = _coloured(lines) if sys.stdout.isatty() else (plain_text(line).rstrip() for line in lines)
+    ascii_only = glyphs_for(glyphs) == "ascii"
+    for text in rendered:
+        print(to_ascii(text) if ascii_only else text)
+
+
+def _coloured(lines: Iterable[Line]) -> Iterable[str]:
+    from rich.console import COLOR_SYSTEMS, Console
+
+    system = Console().color_system
+    theme, colours = theme_for(default_theme(), system), COLOR_SYSTEMS.get(system or "")
+    for line in lines:
+        yield "".join(style_of(ink, theme).render(text, color_system=colours) for text, ink in line)

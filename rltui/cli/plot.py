@@ -1,0 +1,63 @@
+"""`rltui plot`: charts on standard output."""
+
+from __future__ import annotations
+
+import shutil
+
+import click
+
+from rltui.charts.chart import Chart, Shown, chart_lines, chart_of, letter_of
+from rltui.charts.palette import RUN_COLOURS
+from rltui.charts.plot import MARKS, Spec, draw
+from rltui.charts.text import Line, inert, joined
+from rltui.cli.options import Request, StepRange, glyphs_option, metric_option, reads_runs, steps_option
+from rltui.cli.output import fail, glyphs_for, print_lines
+from rltui.cli.reading import check_patterns, read_runs
+from rltui.metrics.ranking import headline_metric, ranked_metrics
+from rltui.metrics.service import step_range
+from rltui.runs.select import matching
+from rltui.runs.steps import ROWS
+
+HEIGHT = 16
+
+
+@click.command("plot", short_help="Print charts.")
+@reads_runs
+@metric_option
+@steps_option
+@glyphs_option
+def command(request: Request, patterns: tuple[str, ...], steps: StepRange, glyphs: str | None) -> None:
+    """Print a chart for each metric, with the runs overlaid. Without -m, for their headline metrics.
+
+    \b
+    Example:
+      rltui plot ./runs -m reward -m kl --steps 200:
+    """
+    runs = read_runs(request).runs
+    check_patterns(runs, patterns)
+    shown = [Shown(run, letter_of(place), place % RUN_COLOURS) for place, run in enumerate(runs)]
+    if patterns:
+        metrics = matching((name for run in runs for name in ranked_metrics(run)), patterns)
+    else:
+        metrics = list(dict.fromkeys(filter(None, map(headline_metric, runs))))
+    if not metrics:
+        fail("these runs have logged no metrics")
+    charts = [_lines(chart_of(metric, shown), steps, glyphs_for(glyphs)) for metric in metrics]
+    print_lines([line for chart in charts for line in [[], *chart]][1:], glyphs)
+
+
+def _lines(chart: Chart, steps: StepRange, glyphs: str) -> list[Line]:
+    runs = [curve.shown.run for curve in chart.curves]
+    first, last = step_range(runs) or (0.0, 0.0)
+    low = first if steps[0] is None else max(first, steps[0])
+    high = max(low, last if steps[1] is None else min(last, steps[1]))
+    traces, width = chart.traces(None), min(160, shutil.get_terminal_size().columns)
+    plot = draw(Spec(traces, low, high, width, HEIGHT, chart.marks(), glyphs=glyphs))
+    notes = [[sign, (f" {kind}", "dim")] for kind, sign in MARKS.items() if kind in plot.mark_kinds]
+    if any(trace.weight for trace in traces):
+        notes.append([("smoothed", "dim")])
+    if any(run.history.step_key == ROWS for run in runs):
+        notes.append([("no step key: rows are counted", "dim")])
+    legend = [[(f"  {c.label or '─'} {inert(c.shown.run.name)}", f"run{c.colour}")] for c in chart.curves]
+    legend[-1] = joined([legend[-1], *notes], ("   ", ""))
+    return chart_lines(chart, plot, high, False, "bold") + legend

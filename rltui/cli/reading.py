@@ -1,0 +1,85 @@
+"""Reads the runs for a command, and tells the user what got in the way."""
+
+from __future__ import annotations
+
+import gc
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NoReturn
+
+from rltui.cli.options import Request
+from rltui.cli.output import as_typed, fail, warn
+from rltui.runs.run import Catalog, Run
+from rltui.runs.select import matching, natural
+from rltui.runs.workspace import read_once
+
+MAX_PRINTED_PROBLEMS = 20
+
+
+class _Progress:
+    """Appears only on a terminal, and only once a load has taken a while."""
+
+    def __init__(self) -> None:
+        self._next = time.monotonic() + 1 if sys.stderr.isatty() else float("inf")
+        self._shown = False
+
+    def __call__(self, share: float) -> None:
+        if time.monotonic() > self._next:
+            self._next, self._shown = time.monotonic() + 0.2, True
+            print(f"\rloading {share:.0%}", end="", file=sys.stderr, flush=True)
+
+    def clear(self) -> None:
+        if self._shown:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+
+def read_runs(request: Request) -> Catalog:
+    """The runs in order of name. Ends the program if there is none."""
+    gc.freeze()
+    gc.set_threshold(50_000)
+    gc.enable()
+    progress = _Progress()
+    catalog = read_once(request.paths, request.options, progress)
+    progress.clear()
+    if not catalog.runs:
+        fail_for_no_runs(catalog)
+    report_problems(catalog)
+    return replace(catalog, runs=tuple(sorted(catalog.runs, key=lambda run: natural(run.name))))
+
+
+def report_problems(catalog: Catalog) -> None:
+    for problem in catalog.problems[:MAX_PRINTED_PROBLEMS]:
+        warn(f"{as_typed(problem.path)}: {problem.message}")
+    if len(catalog.problems) > MAX_PRINTED_PROBLEMS:
+        warn(f"and {len(catalog.problems) - MAX_PRINTED_PROBLEMS} more; `rltui ls --json` has them all")
+    _report_empty_roots(catalog)
+
+
+def _report_empty_roots(catalog: Catalog) -> None:
+    paths = [*(problem.path for problem in catalog.problems), *(run.files[0] for run in catalog.runs)]
+    for root in catalog.roots:
+        listing = catalog.folders.get(root)
+        if listing is not None and not any(path.is_relative_to(root) for path in paths):
+            cause = "no training logs in this folder" if any(listing) else "the folder is empty"
+            warn(f"{as_typed(root)}: {cause}")
+
+
+def fail_for_no_runs(catalog: Catalog) -> NoReturn:
+    report_problems(catalog)
+    sys.exit(2)
+
+
+def check_patterns(runs: Sequence[Run], patterns: Sequence[str]) -> None:
+    """Say which patterns match no metric, and end the program if none does."""
+    from difflib import get_close_matches
+
+    names = list({name: None for run in runs for name in run.series})
+    unmatched = [pattern for pattern in patterns if not matching(names, [pattern])]
+    for place, pattern in enumerate(unmatched, 1):
+        close = [name for name in names if pattern.lower() in name.lower()][:3] or get_close_matches(
+            pattern, names
+        )
+        say = fail if place == len(patterns) else warn
+        say(f"no metric matches {pattern!r}" + (f"; did you mean {', '.join(close)}?" if close else ""))

@@ -1,0 +1,102 @@
+"""`rltui stats`: figures for each metric."""
+
+from __future__ import annotations
+
+import time
+from typing import Any
+
+import click
+
+from rltui.charts.run_table import progress_text, state_cell
+from rltui.charts.sparkline import sparkline
+from rltui.charts.table import Column, lay_out
+from rltui.charts.text import Line, Span, inert
+from rltui.cli.documents import print_runs, step_value
+from rltui.cli.options import Request, StepRange, json_option, metric_option, reads_runs, steps_option
+from rltui.cli.output import print_lines, terminal_width
+from rltui.cli.reading import check_patterns, read_runs
+from rltui.metrics.ranking import ranked_metrics
+from rltui.metrics.roles import roles_of
+from rltui.metrics.statistics import describe
+from rltui.metrics.words import number
+from rltui.runs.run import Run
+from rltui.runs.select import matching
+from rltui.runs.series import Series
+
+_COLUMNS = (
+    Column("metric", least=20),
+    Column("count", right=True, spare=2),
+    Column("NaN", right=True),
+    Column("first", right=True, spare=3),
+    Column("last", right=True),
+    Column("min @step", right=True),
+    Column("max @step", right=True),
+    Column("mean", right=True),
+    Column("std", right=True, spare=1),
+    Column("trend", spare=4),
+)
+
+
+@click.command("stats", short_help="Print figures for each metric.")
+@reads_runs
+@metric_option
+@steps_option
+@json_option
+def command(request: Request, patterns: tuple[str, ...], steps: StepRange, as_json: bool) -> None:
+    """Print figures for each metric, over its raw finite values. NaN and infinities are counted apart.
+
+    \b
+    Example:
+      rltui stats ./runs -m 'reward*' --steps 100:500 --json
+    """
+    catalog, now = read_runs(request), time.time()
+    check_patterns(catalog.runs, patterns)
+
+    def chosen(run: Run) -> dict[str, Series]:
+        return {name: run.series[name].between(*steps) for name in matching(ranked_metrics(run), patterns)}
+
+    if as_json:
+        print_runs(catalog, catalog.runs, now, lambda run: _document(run, chosen(run)))
+    else:
+        print_lines([line for run in catalog.runs for line in [[], *_lines(run, chosen(run), now)]][1:])
+
+
+def _document(run: Run, metrics: dict[str, Series]) -> dict[str, Any]:
+    def figures(name: str) -> dict[str, Any]:
+        found = {
+            key: step_value(v) if key.endswith("_step") else v for key, v in describe(metrics[name]).items()
+        }
+        return {"role": roles_of(run).by_metric.get(name), **found}
+
+    return {"summary": run.history.facts.summary, "metrics": {name: figures(name) for name in metrics}}
+
+
+def _lines(run: Run, metrics: dict[str, Series], now: float) -> list[Line]:
+    where = f"  {inert(run.history.step_key)} {progress_text(run)}"
+    title = [(inert(run.name), "bold"), ("  ", ""), state_cell(run, now), (where, "dim")]
+    if not metrics:
+        return [title, [("no such metrics", "dim")]]
+    table = lay_out(_COLUMNS, [_cells(name, series) for name, series in metrics.items()], terminal_width())
+    return [title, table.heading, *table.rows]
+
+
+def _cells(name: str, series: Series) -> list[Span]:
+    figures = describe(series)
+    extremes = [
+        f"{number(figures[end])} @{step_value(figures[f'{end}_step'])}" if figures["count"] else "–"
+        for end in ("min", "max")
+    ]
+    values = [
+        number(figures["first"]),
+        number(figures["last"]),
+        *extremes,
+        number(figures["mean"]),
+        number(figures["std"]),
+    ]
+    return [
+        (inert(name), ""),
+        (str(figures["count"]), "dim"),
+        (str(figures["nonfinite"] or ""), "bad"),
+        *((value, "") for value in values),
+        (sparkline(series, 12), "accent"),
+    ]

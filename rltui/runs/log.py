@@ -1,0 +1,146 @@
+"""One file that is read and followed."""
+
+from __future__ import annotations
+
+import time
+from collections import deque
+from pathlib import Path
+
+from rltui.parsers.files import Stamp, stamp_of
+from rltui.parsers.formats import NoLog, detect
+from rltui.parsers.model import Fault, Refused, Replaced, Source, Update
+from rltui.parsers.rows import looks_like_number
+from rltui.runs.history import History, read_history, shown_name
+from rltui.runs.run import Growth, Problem
+from rltui.runs.table import Snapshot, Table
+
+
+class Log:
+    def __init__(self, path: Path, named: bool, modified: float = 0.0, size: int = 0) -> None:
+        self.path = path
+        self.named = named  # given on the command line, so the user wants to know why it is no log
+        self.format: str | None = None
+        self.modified = modified
+        self.size = size
+        self.done_bytes = 0
+        self.loaded = False  # has been read to its end once
+        self.changed = False  # since `histories` was last called
+        self.gone = False
+        self.growth: Growth | None = None
+        self._source: Source | None = None
+        self._passed_over: Stamp | None = None
+        self._tables: dict[str, Table] = {}
+        # What is shown: the old tables stay while a changed file is read again.
+        self._shown = self._tables
+        self._histories: dict[str, tuple[tuple[object, ...], History]] = {}
+        self._passing: list[Fault] = []
+        self._gaps: deque[float] = deque(maxlen=9)
+
+    def poll(self, final: bool) -> bool:
+        """Read a bounded amount. Returns whether there is more to read now."""
+        try:
+            source = self._source or self._open()
+            update = source.poll(final) if source else None
+        except Replaced:
+            self._source = None
+            return True
+        except FileNotFoundError:
+            self.gone = True
+            self._give_up("no such file" if self.named else None)
+        except OSError as error:
+            self._give_up(f"cannot be read: {(error.strerror or str(error)).lower()}")
+        except Refused as refusal:
+            self._give_up(str(refusal))
+        except Exception as error:  # one file must not take the others down
+            self._give_up(f"rltui failed to read this file: {error!r}")
+        else:
+            if update is not None:
+                self._absorb(update)
+                if update.more:
+                    return True
+        self.loaded, self.done_bytes = True, self.size
+        return False
+
+    def _open(self) -> Source | None:
+        stamp = stamp_of(self.path)
+        self.gone = False
+        if stamp == self._passed_over:
+            return None
+        self._passed_over, self.modified, self.size = stamp, stamp.modified, stamp.size
+        try:
+            found = detect(self.path)
+        except NoLog as reason:
+            self._give_up(str(reason) if self.named else None)
+            return None
+        self.format, self._tables = found.id, {}
+        self._source = found.open(self.path)
+        return self._source
+
+    def _give_up(self, cause: str | None) -> None:
+        passing = [Fault(cause)] if cause else []
+        self.changed = self.changed or bool(self._shown) or passing != self._passing
+        self._source, self.format, self._passing = None, None, passing
+        self._shown = self._tables = {}
+
+    def _absorb(self, update: Update) -> None:
+        rows_before = self._row_count()
+        self._passed_over = None
+        if update.reset:
+            self._tables = {}
+        # Columns are sized for the whole file at once, since growing one holds two copies of it.
+        growth = 1.5
+        if update.more and update.done_bytes:
+            growth = min(64.0, max(1.1, 1.05 * update.total_bytes / update.done_bytes))
+        for batch in update.batches:
+            if batch.stream not in self._tables:
+                self._tables[batch.stream] = Table()
+            self._tables[batch.stream].append(batch, growth)
+        self.modified, self.size, self.done_bytes = update.modified, update.total_bytes, update.done_bytes
+        replaces = self._shown is not self._tables and not (update.more and self.loaded)
+        if replaces:
+            self._shown = self._tables
+        self.changed = self.changed or replaces or bool(update.batches) or update.passing != self._passing
+        self._passing = update.passing
+        if self.loaded and self._row_count() > rows_before and time.time() - self.modified < 3600:
+            self._note_growth()
+
+    def _row_count(self) -> int:
+        return sum(table.count for table in self._shown.values())
+
+    def _note_growth(self) -> None:
+        now = time.time()
+        if self.growth:
+            self._gaps.append(now - self.growth.last_seen)
+        self.growth = Growth(now, sorted(self._gaps)[len(self._gaps) // 2] if self._gaps else None)
+
+    def histories(self, step_key: str | None) -> dict[str, History]:
+        """The history of each run in the file."""
+        self.changed = False
+        current = {}
+        for stream, table in self._shown.items():
+            version = (table, table.count, table.facts, step_key)
+            held = self._histories.get(stream)
+            if held is None or held[0] != version:
+                held = (version, read_history(Snapshot(table), step_key))
+            current[stream] = held
+        self._histories = current
+        return {
+            stream: history
+            for stream, (_, history) in current.items()
+            if len(history.steps) or history.facts.outcome or history.facts.saved_step
+        }
+
+    def problems(self) -> list[Problem]:
+        """Those of the histories last returned, too."""
+        faults = list(self._passing)
+        for table in self._shown.values():
+            faults.extend(table.faults.values())
+            faults.extend(
+                Fault(f"{shown_name(name)} holds {text.cause!r}, which is no number", count=text.count)
+                for name, text in table.texts.items()
+                if name in table.names or looks_like_number(text.cause)
+            )
+        faults.extend(Fault(note) for _, history in self._histories.values() for note in history.notes)
+        if self.named and self.loaded and not faults and not self._row_count():
+            faults.append(Fault("no rows of metrics were found"))
+        return [Problem(self.path, fault.cause, fault.place, fault.count) for fault in faults]

@@ -1,0 +1,92 @@
+"""Gives each run the shortest name that tells it apart."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+# Names that every job uses, and so name none.
+_GENERIC = re.compile(
+    r"""(?:train(?:er|ing)?|all|run|wandb|tb|lightning|tensorboard|ray)?[-_]?
+    (?:metrics?|logs?|logging|state|history|progress|results?|outputs?|stats|scalars|events|runs?|saves|)
+    |files|data|out|nohup|stdout|stderr|console|monitor|mlruns|checkpoints?(?:[-_]\d+)?""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# Names that tell runs apart but say nothing alone.
+_WEAK = re.compile(
+    r"(?:version|seed|exp|trial|rank|attempt|s|v)?[-_]?\d[\d_:.-]*|(?=.*\d)[0-9a-f]{8,}", re.IGNORECASE
+)
+_SUFFIX = re.compile(r"\.(?:jsonl?|ndjson|txt|log|out|err|csv|tsv|db|wandb)$", re.IGNORECASE)
+
+
+class Origin(NamedTuple):
+    folder: Path
+    file: str = ""  # empty if the folder is the run
+    given: str = ""  # what the log calls the run
+
+
+def name_runs(origins: Sequence[Origin]) -> list[str]:
+    parts = [_parts(origin) for origin in origins]
+    chosen = [set(_telling(mine)) for mine in parts]
+    for _ in range(8):
+        names = [_join(mine, places) for mine, places in zip(parts, chosen)]
+        clashes: dict[str, list[int]] = defaultdict(list)
+        for index, name in enumerate(names):
+            clashes[name].append(index)
+        groups = [group for group in clashes.values() if len(group) > 1]
+        if not any([_widen(group, parts, chosen) for group in groups]):  # noqa: C419
+            break
+    return _numbered(names, origins)
+
+
+@lru_cache(maxsize=16384)
+def _parts(origin: Origin) -> tuple[str, ...]:
+    """From the nearest outwards. The first two are empty where the run has no such name."""
+    return (origin.given, _SUFFIX.sub("", origin.file), *reversed(origin.folder.parts[1:]))
+
+
+@lru_cache(maxsize=16384)
+def _telling(parts: tuple[str, ...]) -> tuple[int, ...]:
+    places = []
+    for place, part in enumerate(parts):
+        if part and (place == 0 or not _GENERIC.fullmatch(part)):
+            places.append(place)
+            if place == 0 or not _WEAK.fullmatch(part):
+                break
+    return tuple(places) or (next((place for place, part in enumerate(parts) if part), 0),)
+
+
+def _widen(group: list[int], parts: list[tuple[str, ...]], chosen: list[set[int]]) -> bool:
+    """Add the nearest part in which runs of one name differ, a telling one before a generic one."""
+    depth = max(len(parts[index]) for index in group)
+    columns = [[parts[i][place] if place < len(parts[i]) else "" for i in group] for place in range(depth)]
+    differing = [
+        place
+        for place, column in enumerate(columns)
+        if len(set(column)) > 1 and any(part and place not in chosen[i] for i, part in zip(group, column))
+    ]
+    if not differing:
+        return False
+    place = min(differing, key=lambda place: all(_GENERIC.fullmatch(part) for part in columns[place]))
+    for index, part in zip(group, columns[place]):
+        if part:
+            chosen[index].add(place)
+    return True
+
+
+def _join(parts: tuple[str, ...], places: set[int]) -> str:
+    return "/".join(parts[place] for place in sorted(places, reverse=True)) or "run"
+
+
+def _numbered(names: list[str], origins: Sequence[Origin]) -> list[str]:
+    taken: dict[str, int] = defaultdict(int)
+    unique = list(names)
+    for index in sorted(range(len(names)), key=lambda index: origins[index].file):
+        taken[names[index]] += 1
+        if taken[names[index]] > 1:
+            unique[index] = f"{names[index]} #{taken[names[index]]}"
+    return unique

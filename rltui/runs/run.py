@@ -1,0 +1,139 @@
+"""A run, and the catalog of runs that loading produces."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rltui.runs.history import History
+from rltui.runs.series import Remembering, Series
+
+LIVE_SECONDS = 120.0
+LIVE_GAPS = 5
+
+
+class Problem(NamedTuple):
+    path: Path
+    cause: str
+    place: str = ""
+    times: int = 1
+
+    @property
+    def message(self) -> str:
+        text = f"{self.place}: {self.cause}" if self.place else self.cause
+        return f"{text} ({self.times:,} times)" if self.times > 1 else text
+
+
+class Checkpoint(NamedTuple):
+    step: float
+    path: Path | None  # None if known only from the saving interval
+
+
+class Growth(NamedTuple):
+    """New rows that rltui itself saw arrive."""
+
+    last_seen: float
+    gap: float | None
+
+
+@dataclass(frozen=True)
+class Options:
+    step_key: str | None = None
+    all_attempts: bool = False
+    roles: tuple[tuple[str, str], ...] = ()  # (role, metric), chosen by the user
+
+
+@dataclass(frozen=True, eq=False)
+class Run(Remembering):
+    id: str  # stays the same while the run grows, gains files or is renamed
+    name: str
+    path: Path
+    files: tuple[Path, ...]
+    formats: tuple[str, ...]
+    history: History
+    modified: float
+    checkpoints: tuple[Checkpoint, ...] = ()
+    growth: Growth | None = None
+    chosen_roles: tuple[tuple[str, str], ...] = ()
+    is_attempt: bool = False
+
+    @property
+    def series(self) -> Mapping[str, Series]:
+        return self.history.series
+
+    @property
+    def config(self) -> dict[str, Any]:
+        return self.history.facts.config
+
+    @property
+    def first_step(self) -> float | None:
+        return float(self.history.steps[0]) if len(self.history.steps) else None
+
+    @property
+    def last_step(self) -> float | None:
+        return float(self.history.steps[-1]) if len(self.history.steps) else None
+
+    @property
+    def total_steps(self) -> float | None:
+        return self.history.facts.total_steps
+
+    @cached_property
+    def updated(self) -> float:
+        """When it was last written: by the log's own clock if it has one, as copying resets the file's."""
+        clock = self.history.clock
+        last = float(clock.values[-50:].max()) if clock else np.nan
+        return last if 0 < last < 1e11 else self.modified
+
+    @cached_property
+    def usual_gap(self) -> float | None:
+        """Seconds between one logged step and the next."""
+        clock = self.history.clock
+        if clock:
+            times = Series(clock.steps[-200:], clock.values[-200:]).per_step.values
+            if len(times) > 1:
+                return max(0.0, float(np.sort(np.diff(times))[(len(times) - 1) // 2]))
+        return self.growth.gap if self.growth else None
+
+    def quiet_for(self, now: float) -> float:
+        return now - (self.growth.last_seen if self.growth else self.updated)
+
+    def state(self, now: float) -> str:
+        if outcome := self.history.facts.outcome:
+            return outcome
+        if self.is_attempt:
+            return "idle"
+        if self.total_steps and (self.last_step or 0) >= self.total_steps:
+            return "finished"
+        quiet = abs(self.quiet_for(now))
+        return "live" if quiet < LIVE_SECONDS or quiet < LIVE_GAPS * (self.usual_gap or 0) else "idle"
+
+
+@dataclass(frozen=True, eq=False)
+class Catalog(Remembering):
+    """Everything known at one moment."""
+
+    roots: tuple[Path, ...] = ()
+    runs: tuple[Run, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    # The files of each folder that was walked, and its folders.
+    folders: Mapping[Path, Listing] = field(default_factory=dict)
+    progress: float | None = 0.0  # the share of the first load that is done; None after it
+
+    @cached_property
+    def by_id(self) -> dict[str, Run]:
+        return {run.id: run for run in self.runs}
+
+    def short_path(self, path: Path) -> str:
+        """From the root that holds it."""
+        root = next((root for root in self.roots if root in path.parents), path.parent)
+        return str(path.relative_to(root))
+
+
+class Listing(NamedTuple):
+    folders: tuple[str, ...]
+    files: tuple[str, ...]

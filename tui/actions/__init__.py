@@ -1,0 +1,1 @@
+"""What keys do: each action takes the scene and returns the next view."""

@@ -1,0 +1,45 @@
+"""Textual's terminal driver, made to survive what SSH and tmux do."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import re
+import select
+import sys
+from typing import Any
+
+from textual._xterm_parser import XTermParser
+from textual.drivers.linux_driver import LinuxDriver
+
+# A terminal that tmux has just rebuilt can report the mouse in raw bytes, which would read as keys.
+_OLD_MOUSE_REPORT = re.compile(rb"\x1b\[M...", re.DOTALL)
+
+
+class SturdyDriver(LinuxDriver):
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._file = sys.__stdout__
+
+    def _enable_mouse_support(self) -> None:
+        """Clicks and the wheel only: every movement would cross the link for nothing."""
+        if self._mouse:
+            self.write("\x1b[?1000h\x1b[?1006h")
+
+    def run_input_thread(self) -> None:
+        parser = XTermParser(self._debug)
+        decode = codecs.getincrementaldecoder("utf-8")("ignore").decode
+        while not self.exit_event.is_set():
+            if select.select([self.fileno], [], [], 0.05)[0]:
+                try:
+                    data = os.read(self.fileno, 4096)
+                except OSError:
+                    data = b""
+                if not data:
+                    self._loop.call_soon_threadsafe(self._app.exit)
+                    return
+                if text := decode(_OLD_MOUSE_REPORT.sub(b"", data)):
+                    for message in parser.feed(text):
+                        self.process_message(message)
+            for message in parser.tick():
+                self.process_message(message)

@@ -1,0 +1,90 @@
+"""Where each pane goes, for any terminal size."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from textual.geometry import Region
+
+from rltui.tui.view import CHARTS, DETAILS, FILES, METRICS, RUNS, SINGLE, WALL
+
+WIDE = 110
+LISTS = (FILES, RUNS, METRICS)
+
+
+class Layout(NamedTuple):
+    regions: dict[str, Region]
+    boxed: bool  # panes have a whole border, not just a rule above
+
+    def inside(self, pane: str) -> tuple[int, int]:
+        """The width and height within a pane's border."""
+        _, _, width, height = self.regions.get(pane, Region())
+        return (max(0, width - 2), max(0, height - 2)) if self.boxed else (width, max(0, height - 1))
+
+
+class Grid(NamedTuple):
+    columns: int
+    rows: int
+
+    @property
+    def size(self) -> int:
+        return self.columns * self.rows
+
+
+def lay_out(width: int, height: int, focus: str, maximised: bool, run_count: int) -> Layout:
+    body = Region(0, 1, width, max(0, height - 2))
+    boxed = width >= WIDE and height >= 30
+    if maximised or height < 16:
+        regions = {focus: body}
+    elif boxed:
+        regions = _wide(body, focus, run_count)
+    else:
+        regions = _narrow(body, focus, run_count)
+    bars = {"header": Region(0, 0, width, 1), "footer": Region(0, max(1, height - 1), width, 1)}
+    return Layout(regions | bars, boxed)
+
+
+def _wide(body: Region, focus: str, run_count: int) -> dict[str, Region]:
+    side, main = body.split_vertical(min(42, max(28, body.width // 5 + 2)))
+    runs_height = 3 + max(2, min(run_count, body.height // 6))
+    details_height = body.height // 2 if focus == DETAILS else min(9, body.height // 4)
+    files, metrics = side.split_horizontal(body.height // 2 if focus == FILES else max(8, runs_height))
+    runs, rest = main.split_horizontal(runs_height)
+    charts, details = rest.split_horizontal(-details_height)
+    return {FILES: files, RUNS: runs, METRICS: metrics, CHARTS: charts, DETAILS: details}
+
+
+def _narrow(body: Region, focus: str, run_count: int) -> dict[str, Region]:
+    """Files, Runs and Metrics share the top slot, and the focused pane takes room from the others."""
+    slot_height, details_height = 2 + max(1, min(run_count, body.height // 4)), 4
+    if focus in (FILES, METRICS):
+        slot_height, details_height = body.height // 2 - 1, 1
+    elif focus == CHARTS:
+        slot_height = min(slot_height, 3)
+    elif focus == DETAILS:
+        slot_height, details_height = min(slot_height, 3), body.height // 2
+    slot, rest = body.split_horizontal(slot_height)
+    charts, details = rest.split_horizontal(-details_height)
+    return {focus if focus in LISTS else RUNS: slot, CHARTS: charts, DETAILS: details}
+
+
+def chart_grid(width: int, height: int, mode: str, count: int) -> Grid:
+    if mode == SINGLE:
+        return Grid(1, 1)
+    if mode == WALL:
+        columns = max(1, width // 26)
+        return Grid(columns, max(1, min(height // 3, max(-(-count // columns), height // 6))))
+    columns, rows = max(1, min(4, width // 40), min(2, width // 36)), max(1, min(3, height // 10))
+    # Fewer charts than places get larger places.
+    while True:
+        if columns > 1 and columns >= rows and (columns - 1) * rows >= count:
+            columns -= 1
+        elif rows > 1 and columns * (rows - 1) >= count:
+            rows -= 1
+        else:
+            return Grid(columns, rows)
+
+
+def popup_region(width: int, height: int, rows: int, wide: bool = False) -> Region:
+    size = min(width, 128 if wide else 72), max(0, min(height - 2, rows + 2))
+    return Region((width - size[0]) // 2, max(1, (height - size[1]) // 3), *size)

@@ -1,0 +1,116 @@
+"""The top line, which says where things stand, and the bottom one, which says what keys do."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from rltui.charts.text import Line, cut_middle, fit, inert, joined, line_width, spread
+from rltui.metrics.words import counted, step_text
+from rltui.runs.steps import ROWS
+from rltui.tui.keys import KEYS
+from rltui.tui.menus import MENUS
+from rltui.tui.panes.base import Surface
+from rltui.tui.scene import Scene
+from rltui.tui.view import Prompt
+
+_DOT = (" · ", "frame")
+_BAR_CELLS = 8
+
+
+class Header(Surface):
+    slot = "header"
+
+    def draw(self, scene: Scene, width: int, height: int) -> list[Line]:
+        counts, place = _counts(scene), _place(scene)
+        for right in ([*joined([place, _look(scene)], _DOT), (" ", "")], [*place, (" ", "")]):
+            room = width - line_width(counts) - line_width(right) - 11
+            if room >= 0:
+                break
+        roots = " ".join(inert(root.name) for root in scene.catalog.roots[:20])
+        where = [(cut_middle(roots, room) + "  ", "")] if room > 5 else []
+        return [spread([(" rltui ", "accent bold"), *where, *counts], right, width)]
+
+
+def _counts(scene: Scene) -> Line:
+    catalog = scene.catalog
+    live = catalog.remember(
+        "live", scene.now // 10, lambda: sum(r.state(scene.now) == "live" for r in catalog.runs)
+    )
+    parts = [
+        _loading(catalog.progress),
+        [(counted(len(catalog.runs), "run"), "dim")],
+        [(f"{live} live", "good")] if live else [],
+        [(counted(len(catalog.problems), "problem"), "warn")] if catalog.problems else [],
+    ]
+    return joined(parts, _DOT)
+
+
+def _loading(progress: float | None) -> Line:
+    if progress is None:
+        return []
+    done = int(progress * _BAR_CELLS)
+    return [
+        ("loading ", "warn"),
+        ("━" * done, "warn"),
+        ("─" * (_BAR_CELLS - done), "frame"),
+        (f" {progress:.0%}", "warn"),
+    ]
+
+
+def _place(scene: Scene) -> Line:
+    if scene.run is None or not scene.all_metrics:
+        return []
+    unit = "row" if all(run.history.step_key == ROWS for run in scene.shown_runs) else "step"
+    at = (f"{unit} {step_text(scene.cursor)}", "bold")
+    if scene.view.cursor is not None:
+        return [at, (f" of {step_text(scene.extent[1])}", "dim")]
+    is_live = any(run.state(scene.now) == "live" for run in scene.shown_runs)
+    return [at, (" following", "good")] if is_live else [at]
+
+
+def _look(scene: Scene) -> Line:
+    smoothing = scene.view.smoothing
+    low, high = scene.visible
+    parts = [
+        [(f"zoom {step_text(round(low))}–{step_text(round(high))}", "warn")]
+        if (low, high) != scene.extent
+        else [],
+        [(f"smooth {'auto' if smoothing is None else smoothing or 'off'}", "dim")],
+    ]
+    return joined(parts, _DOT)
+
+
+class Footer(Surface):
+    slot = "footer"
+
+    def depends_on(self, scene: Scene) -> Hashable:
+        return scene.view.focus, scene.view.prompt, scene.view.notice
+
+    def draw(self, scene: Scene, width: int, height: int) -> list[Line]:
+        view = scene.view
+        if view.prompt is not None:
+            return [_prompt_line(view.prompt, view.focus, width)]
+        if view.notice:
+            return [fit([(f" {cut_middle(inert(view.notice), width - 1)}", "warn")], width)]
+        keys = [key for key in KEYS if key.hint and view.focus in key.panes]
+        while keys and sum(len(key.hint) + 2 for key in keys) > width:
+            keys.remove(max(reversed(keys), key=lambda key: key.urgency))
+        return [fit([(" ", ""), *_hints(*(key.hint for key in keys))], width)]
+
+
+def _hints(*hints: str) -> Line:
+    pairs = (hint.split(" ", 1) for hint in hints)
+    return joined([[(keys, "accent bold"), (f" {word}", "dim")] for keys, word in pairs], ("  ", ""))
+
+
+def _prompt_line(prompt: Prompt, focus: str, width: int) -> Line:
+    if prompt.kind == "help":
+        return fit([(" ", ""), *_hints("j/k scroll", "esc close")], width)
+    label = {"filter": f"filter {focus}: ", "step": "go to step: "}.get(prompt.kind, "search: ")
+    text = inert(prompt.text)[-max(1, width - len(label) - 3) :]
+    typed = [(f" {label}", "accent bold"), (text, ""), (" ", "match")]
+    hints = [
+        *_hints(*(["↑/↓ move"] if prompt.kind in MENUS else []), "enter accept", "esc cancel"),
+        (" ", ""),
+    ]
+    return spread(typed, hints if line_width(typed) + line_width(hints) < width else [], width)

@@ -1,0 +1,121 @@
+"""The charts: a grid, one large chart, or a wall of small ones."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import replace
+
+from textual.geometry import Region
+
+from rltui.charts.chart import Chart, chart_lines, note_rows
+from rltui.charts.plot import MARKS, Plot, Spec, draw
+from rltui.charts.text import Line, cut_middle, inert, joined, line_width
+from rltui.metrics.service import nearest_step
+from rltui.tui.actions.choose import open_chart
+from rltui.tui.actions.steps import cursor_to
+from rltui.tui.panes.base import Pane
+from rltui.tui.scene import Scene
+from rltui.tui.tabs.base import message
+from rltui.tui.view import CHARTS, METRICS, WALL, View
+
+
+class ChartsPane(Pane):
+    slot = CHARTS
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._placed: list[tuple[Region, Chart, Plot]] = []
+
+    def depends_on(self, scene: Scene) -> Hashable:
+        return scene.shown, scene.view, scene.catalog.progress is None
+
+    def body(self, scene: Scene, width: int, height: int) -> list[Line]:
+        drawn = {plot.spec: plot for _, _, plot in self._placed}
+        self._placed = []
+        if not scene.page:
+            return [[], *message(_why_empty(scene), width)]
+        columns, rows = scene.grid
+        lines: list[Line] = [[] for _ in range(height)]
+        for place, chart in enumerate(scene.page):
+            row, column = divmod(place, columns)
+            top, bottom = row * height // rows, (row + 1) * height // rows
+            cell = Region(column * (width // columns) + 1, top, width // columns - 2, bottom - top)
+            spec = _spec(scene, chart, cell)
+            plot = drawn.get(spec) or draw(spec)
+            self._placed.append((cell, chart, plot))
+            shown = chart_lines(
+                chart, plot, scene.cursor, scene.view.cursor is not None, _title_ink(scene, chart)
+            )
+            for line, part in zip(lines[top:bottom], shown):
+                line.append(("  " if column else " ", ""))
+                line.extend(part)
+        return lines
+
+    def title(self, scene: Scene) -> Line:
+        count, first = len(scene.chart_keys), scene.page_start + 1
+        last = first + len(scene.page) - 1
+        pages = f" {first}{f'–{last}' if last > first else ''} of {count}" if count > len(scene.page) else ""
+        return [*super().title(scene), (pages, "dim")]
+
+    def status(self, scene: Scene) -> Line:
+        """The legend."""
+        room = scene.layout.inside(CHARTS)[0] - line_width(self.title(scene)) - 8
+        each = room // max(1, len(scene.shown)) - 5
+        names = [
+            [
+                (one.letter, f"run{one.colour} bold"),
+                (f" {cut_middle(inert(one.run.name), each)}" * (each > 3), f"run{one.colour}"),
+            ]
+            for one in scene.shown
+        ]
+        return joined(names, ("  ", ""))
+
+    def caption(self, scene: Scene, width: int) -> Line:
+        kinds = {kind for _, _, plot in self._placed for kind in plot.mark_kinds}
+        return joined(
+            [[sign, (f" {kind}", "dim")] for kind, sign in MARKS.items() if kind in kinds], ("  ", "")
+        )
+
+    def clicked(self, scene: Scene, x: int, y: int, twice: bool) -> View:
+        for cell, chart, plot in self._placed:
+            if cell.contains(x, y):
+                there = replace(scene, view=scene.view.but(chart=chart.key))
+                if twice:
+                    return open_chart(there)
+                step = nearest_step(scene.shown_runs, plot.step_at(x - cell.x))
+                return there.view if y == cell.y else cursor_to(there, step)
+        return scene.view
+
+
+def _spec(scene: Scene, chart: Chart, cell: Region) -> Spec:
+    view, log = scene.view, scene.is_log(chart.key)
+    axes = view.mode != WALL
+    traces = chart.traces(view.smoothing)
+    return Spec(
+        traces if axes else tuple(trace._replace(letter="") for trace in traces),
+        *scene.visible,
+        width=cell.width,
+        height=cell.height - 1 - note_rows(log, view.clip, axes),
+        marks=chart.marks() if axes else (),
+        # The wall has no room to say what these would hide.
+        log=log and axes,
+        clip=view.clip and axes,
+        glyphs=view.glyphs,
+        axes=axes,
+    )
+
+
+def _title_ink(scene: Scene, chart: Chart) -> str:
+    if chart.key == scene.chart_key and scene.view.focus in (CHARTS, METRICS):
+        return "accent bold match"
+    return "bold" if chart.key in scene.ticked else ""
+
+
+def _why_empty(scene: Scene) -> str:
+    if scene.run is None:
+        return ""
+    if not scene.all_metrics:
+        return f"{inert(scene.run.name)} has logged no metrics."
+    if scene.view.metric_filter:
+        return "No metric matches. Esc clears the filter."
+    return "No metric is ticked. Press 3, then Space on a metric."

@@ -1,0 +1,36 @@
+"""Pane 5, which holds the tabs."""
+
+from __future__ import annotations
+
+from rltui.charts.text import Line, joined
+from rltui.tui.actions.lists import show_tab
+from rltui.tui.panes.base import Pane, position
+from rltui.tui.scene import Scene
+from rltui.tui.tabs import TAB_VIEWS
+from rltui.tui.view import DETAILS, TABS, View
+
+
+class DetailsPane(Pane):
+    slot = DETAILS
+
+    def body(self, scene: Scene, width: int, height: int) -> list[Line]:
+        return TAB_VIEWS[scene.view.tab].lines(scene, width, height)
+
+    def title(self, scene: Scene) -> Line:
+        ink = self.title_ink(scene)
+        names = [
+            [
+                (TAB_VIEWS[tab].name, f"{ink} underline" if tab == scene.view.tab else "dim"),
+                *TAB_VIEWS[tab].badge(scene),
+            ]
+            for tab in TABS
+        ]
+        return [("5 ", ink), *joined(names, (" · ", "frame"))]
+
+    def status(self, scene: Scene) -> Line:
+        tab = TAB_VIEWS[scene.view.tab]
+        return position(tab.row(scene), tab.count(scene), 1) if scene.view.focus == DETAILS else []
+
+    def clicked(self, scene: Scene, x: int, y: int, twice: bool) -> View:
+        word = self.title_word_at(x).lower() if y < 0 else ""
+        return show_tab(scene.view, word) if word in TABS else scene.view

@@ -1,0 +1,57 @@
+"""The file browser."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import replace
+
+from rltui.charts.text import Line, cut_middle, inert, spread
+from rltui.tui.actions.choose import file_row, narrow_to_file
+from rltui.tui.panes.base import Pane, position
+from rltui.tui.scene import Scene
+from rltui.tui.trees import FileRow
+from rltui.tui.view import FILES, View
+
+
+class FilesPane(Pane):
+    slot = FILES
+
+    def depends_on(self, scene: Scene) -> Hashable:
+        view = scene.view
+        return scene.catalog, view.focus, view.file, view.scope, view.flipped_folders, view.file_filter
+
+    def _row(self, scene: Scene) -> int:
+        row = file_row(scene)
+        return scene.files.index(row) if row else 0
+
+    def body(self, scene: Scene, width: int, height: int) -> list[Line]:
+        current = self._row(scene)
+        lines = []
+        for place in self.window(current, len(scene.files), height):
+            line = _line(scene, scene.files[place], width)
+            is_marked = place == current and scene.view.focus == FILES
+            lines.append(self.highlight(scene, line, width) if is_marked else line)
+        return lines
+
+    def status(self, scene: Scene) -> Line:
+        return position(self._row(scene), len(scene.files), scene.layout.inside(FILES)[1])
+
+    def clicked(self, scene: Scene, x: int, y: int, twice: bool) -> View:
+        if not 0 <= y < len(scene.files) - self.top:
+            return scene.view
+        row = scene.files[self.top + y]
+        view = scene.view.but(file=row.path)
+        if row.is_open and x <= 2 * row.depth + 2:
+            return view.but(flipped_folders=view.flipped_folders ^ {row.path})
+        return narrow_to_file(replace(scene, view=view))
+
+
+def _line(scene: Scene, row: FileRow, width: int) -> Line:
+    is_file = row.is_open is None
+    sign = ("●" if row.runs else " ") if is_file else "▾" if row.is_open else "▸"
+    indent = " " * min(1 + 2 * row.depth, width // 3)
+    count = f" {row.runs} " if row.runs and not is_file else " "
+    name = inert(row.path.name) + ("" if is_file else "/")
+    ink = "accent bold" if row.path == scene.view.scope else "" if row.runs else "dim"
+    name = cut_middle(name, width - len(indent) - 2 - len(count))
+    return spread([(f"{indent}{sign} ", "good" if is_file else "dim"), (name, ink)], [(count, "dim")], width)

@@ -1,0 +1,76 @@
+"""The box over the panes that holds the help or a menu."""
+
+from __future__ import annotations
+
+from textual import events
+from textual.geometry import Region
+
+from rltui.charts.text import Line, fit, inert, spread, tinted
+from rltui.tui.help import help_lines
+from rltui.tui.layout import popup_region
+from rltui.tui.menus import MENUS, entries_of
+from rltui.tui.panes.base import Intent, Surface
+from rltui.tui.prompts import accept, help_region_rows, type_key
+from rltui.tui.scene import Scene
+from rltui.tui.tabs.base import page_of
+from rltui.tui.view import View
+
+MENU_ROWS = 16
+
+
+def region_of(scene: Scene) -> Region | None:
+    prompt = scene.view.prompt
+    if prompt is not None and prompt.kind == "help":
+        return popup_region(*scene.size, help_region_rows(scene.size), wide=True)
+    return popup_region(*scene.size, MENU_ROWS) if prompt is not None and prompt.kind in MENUS else None
+
+
+class Popup(Surface):
+    slot = "popup"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._rows = range(0)
+
+    def draw(self, scene: Scene, width: int, height: int) -> list[Line]:
+        prompt = scene.view.prompt
+        assert prompt is not None
+        width, rows = max(0, width - 2), max(0, height - 2)
+        if prompt.kind == "help":
+            title, lines = "Keys", help_lines(width)[prompt.choice :]
+            more = len(lines) > rows
+        else:
+            entries = entries_of(scene)
+            self._rows = page_of(prompt.choice, len(entries), rows)
+            title, more = MENUS[prompt.kind].title, self._rows.stop < len(entries)
+            lines = [[(" Nothing matches.", "dim")]] if not entries else []
+            for place in self._rows:
+                entry = entries[place]
+                line = spread([(f" {inert(entry.label)}", "")], [(f" {inert(entry.note)} ", "dim")], width)
+                lines.append(tinted(line, "selected") if place == prompt.choice else line)
+        edge, side = ("─", "accent"), ("│", "accent")
+        return [
+            [("╭", "accent"), *fit([edge, (f" {title} ", "accent bold")], width, edge), ("╮", "accent")],
+            *([side, *fit(line, width), side] for line in (lines + [[]] * rows)[:rows]),
+            [("╰", "accent"), *fit([edge, (" more ↓ " * more, "dim")], width, edge), ("╯", "accent")],
+        ][:height]
+
+    def on_click(self, event: events.Click) -> None:
+        row = self._rows.start + event.y - 1
+
+        def click(scene: Scene) -> View:
+            prompt = scene.view.prompt
+            if prompt is not None and prompt.kind in MENUS and row in self._rows:
+                return accept(scene, prompt._replace(choice=row))
+            return scene.view.but(prompt=None)
+
+        self.post_message(Intent(click))
+
+    def on_mouse_scroll_down(self) -> None:
+        self._press("down")
+
+    def on_mouse_scroll_up(self) -> None:
+        self._press("up")
+
+    def _press(self, name: str) -> None:
+        self.post_message(Intent(lambda s: type_key(s, s.view.prompt, name) if s.view.prompt else s.view))

@@ -1,0 +1,82 @@
+"""The run table."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import replace
+
+from rltui.charts.chart import letter_of
+from rltui.charts.palette import RUN_COLOURS
+from rltui.charts.run_table import COLUMNS, run_cells
+from rltui.charts.table import Column, lay_out
+from rltui.charts.text import Line, Span, inert, joined
+from rltui.runs.run import Run
+from rltui.tui.actions.choose import sort_by, toggle_overlay
+from rltui.tui.panes.base import Pane, position
+from rltui.tui.scene import Scene
+from rltui.tui.tabs.base import message
+from rltui.tui.view import RUNS, View
+
+
+class RunsPane(Pane):
+    slot = RUNS
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._places: list[tuple[Column, int]] = []
+
+    def depends_on(self, scene: Scene) -> Hashable:
+        view = scene.view
+        chosen = (view.scope, view.run_filter, view.sort, view.reverse, view.overlay)
+        return scene.catalog, scene.now // 10, view.focus, scene.run, chosen
+
+    def body(self, scene: Scene, width: int, height: int) -> list[Line]:
+        if scene.run is None:
+            return message(_why_empty(scene), width)
+        current = scene.runs.index(scene.run)
+        places = self.window(current, len(scene.runs), max(1, height - 1))
+        arrow = "▴" if scene.view.reverse else "▾"
+        columns = [c._replace(title=c.title + arrow) if c.key == scene.sort_key else c for c in COLUMNS]
+        table = lay_out([Column(""), *columns], [_cells(scene, scene.runs[place]) for place in places], width)
+        self._places = table.places
+        table.rows[current - places.start] = self.highlight(scene, table.rows[current - places.start], width)
+        return [table.heading, *table.rows]
+
+    def status(self, scene: Scene) -> Line:
+        scope = scene.view.scope
+        row = scene.runs.index(scene.run) if scene.run else 0
+        parts = [
+            [(f"in {inert(scope.name)}", "warn")] if scope else [],
+            [(f"by {scene.sort_key}", "dim")]
+            if all(c.key != scene.sort_key for c, _ in self._places)
+            else [],
+            position(row, len(scene.runs), scene.layout.inside(RUNS)[1] - 1),
+        ]
+        return joined(parts, ("  ", "")) if scene.catalog.runs else []
+
+    def clicked(self, scene: Scene, x: int, y: int, twice: bool) -> View:
+        if y == 0:
+            key = next((column.key for column, end in self._places if x < end), "")
+            return (
+                sort_by(scene, key, key == scene.sort_key and not scene.view.reverse) if key else scene.view
+            )
+        if not 0 < y <= len(scene.runs) - self.top:
+            return scene.view
+        view = scene.view.but(run=scene.runs[self.top + y - 1].id)
+        return toggle_overlay(replace(scene, view=view)) if twice or x < 3 else view
+
+
+def _cells(scene: Scene, run: Run) -> list[Span]:
+    number = scene.numbers[run.id]
+    colour = next((one.colour for one in scene.shown if one.run is run), number % RUN_COLOURS)
+    mark = f"{'●' if run.id in scene.view.overlay else ' '}{letter_of(number)}"
+    return [(mark, f"run{colour} bold"), *run_cells(run, scene.now, run is scene.best, f"run{colour}")]
+
+
+def _why_empty(scene: Scene) -> str:
+    if scene.catalog.runs:
+        return "No run matches. Esc clears the filter."
+    if scene.catalog.progress is not None:
+        return "Looking for runs…"
+    where = ", ".join(inert(str(root)) for root in scene.catalog.roots)
+    return f"No training logs in {where} yet. New runs appear here as they are written."

@@ -1,0 +1,10 @@
+"""The tabs of pane 5, a file each."""
+
+from __future__ import annotations
+
+from rltui.tui.tabs.base import Tab
+from rltui.tui.tabs.problems import ProblemsTab
+from rltui.tui.tabs.stats import StatsTab
+from rltui.tui.view import PROBLEMS, STATS
+
+TAB_VIEWS: dict[str, Tab] = {STATS: StatsTab(), PROBLEMS: ProblemsTab()}

@@ -1,0 +1,49 @@
+"""What a tab provides."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+
+from rltui.charts.text import Line, fit, tinted, wrapped
+from rltui.tui.scene import Scene
+from rltui.tui.view import DETAILS, View
+
+
+class Tab(ABC):
+    name: str
+
+    @abstractmethod
+    def count(self, scene: Scene) -> int:
+        """How many places the highlight has."""
+
+    @abstractmethod
+    def lines(self, scene: Scene, width: int, height: int) -> list[Line]: ...
+
+    def badge(self, scene: Scene) -> Line:
+        """Follows the tab's name."""
+        return []
+
+    def opened(self, scene: Scene) -> View:
+        """What Enter does."""
+        return scene.view.but(maximised=not scene.view.maximised)
+
+    def copied(self, scene: Scene) -> str | None:
+        return None
+
+    def row(self, scene: Scene) -> int:
+        return max(0, min(scene.view.detail_row, self.count(scene) - 1))
+
+
+def page_of(row: int, count: int, height: int) -> range:
+    """The rows in view, a page at a time."""
+    height = max(1, height)
+    start = max(0, min(row // height * height, count - height))
+    return range(start, min(count, start + height))
+
+
+def highlighted(scene: Scene, line: Line, width: int) -> Line:
+    return tinted(fit(line, width), "selected") if scene.view.focus == DETAILS else line
+
+
+def message(text: str, width: int, ink: str = "dim") -> list[Line]:
+    return [[(f" {line}", ink)] for line in wrapped(text, width - 2)]

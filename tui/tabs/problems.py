@@ -1,0 +1,42 @@
+"""What could not be read."""
+
+from __future__ import annotations
+
+from rltui.charts.text import Line, inert, wrapped
+from rltui.runs.run import Problem
+from rltui.runs.select import has_words
+from rltui.tui.scene import Scene
+from rltui.tui.tabs.base import Tab, highlighted, message
+
+
+class ProblemsTab(Tab):
+    name = "Problems"
+
+    def _problems(self, scene: Scene) -> list[Problem]:
+        words = scene.view.detail_filter
+        return [one for one in scene.catalog.problems if has_words(f"{one.path} {one.message}", words)]
+
+    def count(self, scene: Scene) -> int:
+        return len(self._problems(scene))
+
+    def badge(self, scene: Scene) -> Line:
+        return [(f" {len(scene.catalog.problems)}", "warn bold")] if scene.catalog.problems else []
+
+    def lines(self, scene: Scene, width: int, height: int) -> list[Line]:
+        problems, row = self._problems(scene), self.row(scene)
+        if not problems:
+            return message(
+                "No problem matches." if scene.catalog.problems else "Every log was read whole.", width
+            )
+        lines: list[Line] = []
+        first = max(0, row - height // 4)
+        for place, problem in enumerate(problems[first : first + height], first):
+            text = inert(f"{scene.catalog.short_path(problem.path)}: {problem.message}")
+            for part in wrapped(text, width - 2):
+                line = [(f" {part}", "")]
+                lines.append(highlighted(scene, line, width) if place == row else line)
+        return lines
+
+    def copied(self, scene: Scene) -> str | None:
+        problems = self._problems(scene)
+        return str(problems[self.row(scene)].path) if problems else None

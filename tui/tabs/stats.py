@@ -1,0 +1,101 @@
+"""The statistics of each curve on the page."""
+
+from __future__ import annotations
+
+import math
+
+from rltui.charts.chart import Curve
+from rltui.charts.table import Column, lay_out
+from rltui.charts.text import Line, Span, inert
+from rltui.metrics.roles import roles_of
+from rltui.metrics.service import reading, stats
+from rltui.metrics.statistics import Point, Window
+from rltui.metrics.words import number, signed, step_text
+from rltui.runs.select import has_words
+from rltui.tui.scene import Scene
+from rltui.tui.tabs.base import Tab, highlighted, message, page_of
+from rltui.tui.view import CHARTS, DETAILS, SINGLE, View
+
+
+class StatsTab(Tab):
+    name = "Stats"
+
+    def _curves(self, scene: Scene) -> list[tuple[str, Curve]]:
+        words = scene.view.detail_filter
+        return [(c.key, curve) for c in scene.page for curve in c.curves if has_words(curve.metric, words)]
+
+    def count(self, scene: Scene) -> int:
+        return len(self._curves(scene))
+
+    def lines(self, scene: Scene, width: int, height: int) -> list[Line]:
+        curves = self._curves(scene)
+        if not curves:
+            return message("Statistics of the charted metrics appear here.", width)
+        row = self.row(scene)
+        if scene.view.focus != DETAILS:
+            row = next((place for place, (key, _) in enumerate(curves) if key == scene.chart_key), 0)
+        places = page_of(row, len(curves), height - 1)
+        roomy = width >= 110
+        columns = (
+            Column("metric", least=12),
+            Column("run"),
+            Column(f"at {step_text(scene.cursor)}", right=True, width=9 if roomy else 8),
+            Column("change", right=True, width=9, spare=3),
+            Column(
+                f"mean ± std ({'last ' * roomy}{scene.view.window})", right=True, width=20 if roomy else 15
+            ),
+            Column("trend", width=11 if roomy else 0, spare=2),
+            Column("min @step", right=True, spare=1),
+            Column("max @step", right=True),
+            Column("NaN", right=True),
+        )
+        table = lay_out(columns, [_cells(scene, curves[place][1], roomy) for place in places], width - 1)
+        rows = [[(" ", ""), *line] for line in table.rows]
+        rows[row - places.start] = highlighted(scene, rows[row - places.start], width)
+        return [[(" ", ""), *table.heading], *rows]
+
+    def opened(self, scene: Scene) -> View:
+        curves = self._curves(scene)
+        if not curves:
+            return scene.view
+        return scene.view.but(chart=curves[self.row(scene)][0], mode=SINGLE, focus=CHARTS, maximised=False)
+
+    def copied(self, scene: Scene) -> str | None:
+        curves = self._curves(scene)
+        point = reading(curves[self.row(scene)][1].series, scene.cursor).point if curves else None
+        return repr(point.value) if point else None
+
+
+def _cells(scene: Scene, curve: Curve, roomy: bool) -> list[Span]:
+    (point, change), window, (lowest, highest, nonfinite) = stats(curve.series, scene.query)
+    digits = 4 if roomy else 3
+    spread = "" if window.std is None else f" ± {number(window.std, digits - 1)}"
+    return [
+        (inert(curve.metric), ""),
+        (curve.shown.letter if len(scene.shown) > 1 else "", f"run{curve.colour} bold"),
+        (
+            number(point.value if point else None),
+            "bold" if not point or math.isfinite(point.value) else "bad",
+        ),
+        (signed(change), "dim"),
+        (number(window.mean, digits) + spread, ""),
+        _trend(window, roles_of(curve.shown.run).direction(curve.metric), roomy),
+        (_at(lowest, digits), ""),
+        (_at(highest, digits), ""),
+        (str(nonfinite) if nonfinite else "", "bad"),
+    ]
+
+
+def _trend(window: Window, good: int, roomy: bool) -> Span:
+    """The fitted change over the window; flat if that is within the noise."""
+    if window.rise is None:
+        return "–", "dim"
+    if not window.significant:
+        return "→ flat" if roomy else "→", "dim"
+    ink = "" if not good else "good" if window.rise * good > 0 else "bad"
+    arrow = "↑" if window.rise > 0 else "↓"
+    return f"{arrow} {signed(window.rise)}" if roomy else arrow, ink
+
+
+def _at(point: Point | None, digits: int) -> str:
+    return "–" if point is None else f"{number(point.value, digits)} @{point.step:.10g}"
