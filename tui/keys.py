@@ -60,11 +60,11 @@ _NOT_FILES = (RUNS, METRICS, CHARTS, DETAILS)
 SECTIONS: dict[str, tuple[Key, ...]] = {
     "Steps": (
         Key("h left", "Cursor back a point", partial(steps.move, direction=-1), _NOT_FILES, "h/l step", 1),
-        Key("l right", "Cursor on a point", partial(steps.move, direction=1), _NOT_FILES),
+        Key("l right", "Cursor forward a point", partial(steps.move, direction=1), _NOT_FILES),
         Key("H", "Cursor back a tenth", partial(steps.leap, direction=-1)),
-        Key("L", "Cursor on a tenth", partial(steps.leap, direction=1)),
+        Key("L", "Cursor forward a tenth", partial(steps.leap, direction=1)),
         Key("0", "First step", steps.first),
-        Key("$", "Last step, and follow", steps.follow),
+        Key("$", "Last step, and follow", steps.follow, hint="$ follow", urgency=6),
         Key(":", "Go to a step", _set(prompt=Prompt("step"))),
     ),
     "Moving": (

@@ -34,21 +34,23 @@ def file_rows(catalog: Catalog, flipped: frozenset[Path], words: str) -> list[Fi
     files = tuple(run.files for run in catalog.runs if not run.is_attempt)
     counts = _run_counts(files)
 
-    def rows(path: Path, depth: int) -> Iterator[FileRow]:
+    def rows(path: Path, depth: int, starts_open: bool) -> Iterator[FileRow]:
         listing, runs = catalog.folders.get(path), counts.get(str(path), 0)
         if listing is None:
             yield FileRow(path, depth, None, runs)
             return
-        is_open = bool(words) or (depth == 0) != (path in flipped)
+        is_open = bool(words) or starts_open != (path in flipped)
         yield FileRow(path, depth, is_open, runs)
         if is_open:
             # What holds a log comes first, folders before files.
             names = [*sorted(listing.folders, key=natural), *sorted(listing.files, key=natural)]
-            for name in sorted(names, key=lambda name: f"{path}/{name}" not in counts):
-                if not words or f"{path}/{name}" in counts:
-                    yield from rows(path / name, depth + 1)
+            holding = {name for name in names if f"{path}/{name}" in counts}
+            for name in sorted(names, key=lambda name: name not in holding):
+                if not words or name in holding:
+                    # The only way down to the runs needs no key to open it.
+                    yield from rows(path / name, depth + 1, holding == {name})
 
-    found = [row for root in catalog.roots for row in rows(root, 0)]
+    found = [row for root in catalog.roots for row in rows(root, 0, True)]
     if words:
         hits = [row.path for row in found if row.depth and has_words(row.path.name, words)]
         wanted = {*hits, *(parent for path in hits for parent in path.parents)}

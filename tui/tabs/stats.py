@@ -1,10 +1,10 @@
-"""The statistics of each curve on the page."""
+"""The statistics of each charted curve."""
 
 from __future__ import annotations
 
 import math
 
-from rltui.charts.chart import Curve
+from rltui.charts.chart import Curve, chart_of
 from rltui.charts.table import Column, lay_out
 from rltui.charts.text import Line, Span, inert
 from rltui.metrics.roles import roles_of
@@ -21,8 +21,11 @@ class StatsTab(Tab):
     name = "Stats"
 
     def _curves(self, scene: Scene) -> list[tuple[str, Curve]]:
-        words = scene.view.detail_filter
-        return [(c.key, curve) for c in scene.page for curve in c.curves if has_words(curve.metric, words)]
+        """Of the charts on the page; of those on every page when the user comes to read or search."""
+        words, charts = scene.view.detail_filter, scene.page
+        if words or scene.view.focus == DETAILS:
+            charts = [chart_of(key, scene.shown) for key in scene.chart_keys]
+        return [(c.key, curve) for c in charts for curve in c.curves if has_words(curve.metric, words)]
 
     def count(self, scene: Scene) -> int:
         return len(self._curves(scene))
@@ -30,6 +33,8 @@ class StatsTab(Tab):
     def lines(self, scene: Scene, width: int, height: int) -> list[Line]:
         curves = self._curves(scene)
         if not curves:
+            if scene.page:
+                return message("No charted metric matches. Esc clears the filter.", width)
             return message("Statistics of the charted metrics appear here.", width)
         row = self.row(scene)
         if scene.view.focus != DETAILS:
