@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import codecs
 from pathlib import Path
 
 from rltui.parsers import jsonl, trainer_state
 from rltui.parsers.files import open_regular
+from rltui.parsers.jsontext import document_in
 from rltui.parsers.model import Format, Refused
 
 # Tried in this order.
@@ -25,9 +27,9 @@ def detect(path: Path) -> Format:
     """Raises OSError, NoLog, or Refused for a file that seems meant as a log."""
     with open_regular(path) as file:
         head = file.read(HEAD_BYTES)
-        if len(head) == HEAD_BYTES and head.startswith(b"{") and head.count(b"\n") < 2:
+        if len(head) == HEAD_BYTES and head.count(b"\n") < 4 and document_in(head).startswith(b"{"):
             head += file.read(LONG_HEAD_BYTES)
-    if not head.strip():
+    if not head.removeprefix(codecs.BOM_UTF8).strip():
         raise NoLog("the file is empty")
     for candidate in FORMATS:
         if candidate.sniff(head, path):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rltui.parsers.files import GrowingFile
 from rltui.parsers.jsontext import FAST, FAST_ERRORS, as_text, objects_in, quote_nonfinite, unwrap
-from rltui.parsers.judge import are_metric_rows
+from rltui.parsers.judge import JUDGED_ROWS, are_metric_rows
 from rltui.parsers.lines import LineBuffer
 from rltui.parsers.model import Batch, Fault, Format
 from rltui.parsers.rows import Row, rows_to_batch
@@ -112,7 +112,7 @@ def _salvage(line: str) -> tuple[list[Row], bool]:
 
 
 def leading_rows(head: bytes) -> list[Row]:
-    """The rows on a file's first lines; none if most lines there are something else."""
+    """The rows on a file's first lines; none if they are a few examples in some other text."""
     rows: list[Row] = []
     others = 0
     for line in unwrap(head).split(b"\n", SNIFFED_LINES)[:SNIFFED_LINES]:
@@ -120,7 +120,7 @@ def leading_rows(head: bytes) -> list[Row]:
             rows.extend(_strict_rows(line) or _salvage(as_text(line))[0])
         elif line.strip():
             others += 1
-    return rows if others <= max(4, len(rows)) else []
+    return rows if others <= max(4, len(rows)) or len(rows) >= JUDGED_ROWS else []
 
 
 def _sniff(head: bytes, path: Path) -> bool:

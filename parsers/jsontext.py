@@ -10,7 +10,8 @@ from typing import Any
 
 import msgspec
 
-_LEFT_PIPES = re.compile(rb"^[ \t]*\|[ \t|]*", re.MULTILINE)
+# Takes the whole of a table's `|---|` rule.
+_LEFT_PIPES = re.compile(rb"^[ \t]*\|(?:[ \t|:-]*(?=\r?$)|[ \t|]*)", re.MULTILINE)
 _RIGHT_PIPES = re.compile(rb"\|[ \t|]*(?=\r?$)", re.MULTILINE)
 _START = re.compile(rb'^[ \t]*(?:\{\s*(?:["}]|\Z)|\[\s*(?:[\[{]|\Z))', re.MULTILINE)
 _OBJECT_START = re.compile(r'\{\s*"')

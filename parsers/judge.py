@@ -13,6 +13,7 @@ PROMPT_KEYS = ("prompt", "prompts", "input", "question", "query", "instruction",
 COMPLETION_KEYS = ("completion", "completions", "response", "output", "generation", "generated_text")
 _OPTIMISER_KEY = re.compile(r"(?:^|[_/])(?:loss|grad_norm|lr|learning_rate)$")
 _IDENTIFIER = re.compile(r"(?:^|_)(?:id|ids|idx|index|label|seed)$")
+_POSITION = re.compile(r"(?:^|_)(?:name|batch|step|epoch|iter|iteration|final)$")
 JUDGED_ROWS = 8
 
 
@@ -36,14 +37,25 @@ def are_metric_rows(rows: Sequence[Row]) -> bool:
                 numbers.add(key)
             elif value is not None:
                 others.add(key)
+    if _index_files(numbers, others):
+        return False
     ranks = [rank for key in numbers if (rank := step_rank(key)) is not None]
     # One object is a config or a summary, unless it has the step of a log that has just begun.
     if len(rows) == 1:
         return len(numbers) > 1 and any(rank < EPISODE for rank in ranks)
     if ranks:
         return len(numbers) > 1
+    # A data set, whose answers may well be numbers.
+    if any(plain(key) in PROMPT_KEYS for key in others - numbers):
+        return False
     measures = [key for key in numbers if not _IDENTIFIER.search(plain(key))]
     return bool(measures) and len(measures) >= len(others - numbers)
+
+
+def _index_files(numbers: set[str], others: set[str]) -> bool:
+    """Whether the rows only say where in a run some files were saved."""
+    has_path = any(plain(key).endswith("path") for key in others)
+    return has_path and all(_POSITION.search(plain(key)) for key in numbers)
 
 
 def _unwrapped(row: Row) -> Row:

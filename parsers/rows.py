@@ -25,6 +25,8 @@ _EMPTY = frozenset({"", "null", "none"})
 _FRACTION = re.compile(r"(\d+)\s*/\s*(\d+)")
 # Digits that Python cannot read as they stand, such as 0,5 or 1 000.
 _NUMBER_LIKE = re.compile(r"[-+(]?\d[\d.,\s']*(?:e[-+]?\d+)?[-)]?", re.IGNORECASE)
+# An address or a version: several dots that do not group thousands.
+_DOTTED = re.compile(r"(?!\d+(?:\.\d{3})+$)\d+(?:\.\d+){2,}")
 
 Row = dict[str, Any]
 
@@ -41,7 +43,7 @@ def number_in(text: str) -> float | None:
 
 
 def looks_like_number(text: str) -> bool:
-    return _NUMBER_LIKE.fullmatch(text.strip()) is not None
+    return bool(_NUMBER_LIKE.fullmatch(text.strip())) and not _DOTTED.fullmatch(text.strip())
 
 
 def seconds_in(text: str) -> float | None:

@@ -26,14 +26,16 @@ def wide_frame(runs: Sequence[Run], patterns: Sequence[str]) -> pd.DataFrame:
         columns = {_column_name(name): _by_step(run.series[name]) for name in matching(run.series, patterns)}
         if columns:
             frame = pd.concat(columns, axis=1).sort_index().rename_axis("step").reset_index()
-            frames.append(pd.concat([pd.Series(run.name, frame.index, name="run"), frame], axis=1))
+            frames.append(pd.concat([pd.Series(_valid(run.name), frame.index, name="run"), frame], axis=1))
     return _joined(frames, _OWN_COLUMNS)
 
 
 def long_frame(runs: Sequence[Run], patterns: Sequence[str]) -> pd.DataFrame:
     """A row per raw point."""
     frames = [
-        pd.DataFrame({"run": run.name, "step": series.steps, "metric": name, "value": series.values})
+        pd.DataFrame(
+            {"run": _valid(run.name), "step": series.steps, "metric": _valid(name), "value": series.values}
+        )
         for run in runs
         for name in matching(run.series, patterns)
         for series in [run.series[name]]
@@ -42,7 +44,12 @@ def long_frame(runs: Sequence[Run], patterns: Sequence[str]) -> pd.DataFrame:
 
 
 def _column_name(metric: str) -> str:
-    return f"{metric} (logged)" if metric in _OWN_COLUMNS else metric
+    return f"{metric} (logged)" if metric in _OWN_COLUMNS else _valid(metric)
+
+
+def _valid(name: str) -> str:
+    """pandas refuses the lone surrogates of a file name that is not UTF-8."""
+    return name.encode(errors="backslashreplace").decode()
 
 
 def _by_step(series: Series) -> pd.Series[float]:

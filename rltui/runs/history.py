@@ -176,7 +176,9 @@ class _Reading:
         self._left_out.update(own)
         shared = self._kept is not None and self._kept[rows[-1]]
         self._facts.summary = self._values_in(int(rows[-1]), own if shared else None)
-        if self._steps.values[rows[-1]] >= self._steps.values[-1] or self._table.count - rows[-1] <= 3:
+        # A last evaluation may follow the closing row; more training means that the job was started again.
+        later_steps = np.unique(self._steps.values[rows[-1] + 1 :])
+        if len(later_steps) <= 2 and not any(numbers[-1] > rows[-1] for numbers in losses):
             self._facts.outcome = "finished"
 
     def _take_stepless_ends(self) -> None:

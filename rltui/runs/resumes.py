@@ -81,13 +81,16 @@ def _restarts(steps: Floats) -> list[int]:
         return []
     stride = float(np.median(changes[changes > 0]))
     restarts = []
+    lagging = np.inf  # how far a second, slower writer has come
     for start, stop in zip(backs.tolist(), [*backs[1:].tolist(), len(steps)]):
         reached, onward = steps[start - 1], steps[start:stop]
         passed = int(onward.searchsorted(reached, "right"))
         advances = onward[passed - 1] > onward[0]
         # Leaping to where the old steps left off shows that their writer never stopped.
         rejoins = passed < len(onward) and onward[passed] - onward[passed - 1] > 1.5 * stride
-        if advances and not (rejoins and onward[passed - 1] < reached):
+        if (rejoins and onward[passed - 1] < reached) or 0 < onward[0] - lagging <= 1.5 * stride:
+            lagging = onward[passed - 1]
+        elif advances:
             restarts.append(start)
     return restarts
 

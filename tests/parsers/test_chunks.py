@@ -1,0 +1,66 @@
+"""Any split of a file into chunks reads the same."""
+
+import json
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rltui.parsers.jsonl import JsonLinesDecoder
+from rltui.runs.run import Options
+from rltui.runs.table import Snapshot, Table
+from rltui.runs.workspace import Workspace
+from tests.support import curve, jsonl_text, points, read, write
+
+NUMBERS = st.floats() | st.integers(-(10**20), 10**20) | st.none()
+CELLS = NUMBERS | st.booleans() | st.sampled_from(["1.5", "nan", "null", "", "é}", "a|b", "NaN here"])
+NAMES = st.sampled_from(["step", "loss", "kl", "奖励"])
+ROWS = st.one_of(
+    st.dictionaries(NAMES, NUMBERS, min_size=1),
+    st.dictionaries(NAMES, CELLS | st.dictionaries(NAMES, CELLS), min_size=1),
+    st.fixed_dictionaries({"step": st.integers(0, 9), "data": st.dictionaries(st.just("kl"), NUMBERS)}),
+)
+LINES = ROWS.map(lambda row: json.dumps(row, ensure_ascii=False)) | st.sampled_from(
+    ["", "oops", '{"step":3,"lo', '{"a":{"b":1}', '{"step":1,"kl":2}{"step":2,"kl":3}']
+)
+
+
+@st.composite
+def files_in_chunks(draw):
+    form = draw(st.sampled_from(["{}\n", "{}\r\n", "| {} |\n"]))
+    lines = [*jsonl_text(curve([1, 2])).splitlines(), *draw(st.lists(LINES, max_size=8))]
+    data = (draw(st.sampled_from(["", "\ufeff"])) + "".join(map(form.format, lines))).encode()
+    cuts = sorted(draw(st.sets(st.integers(1, len(data) - 1), max_size=12)))
+    return [data[start:stop] for start, stop in zip([0, *cuts], [*cuts, len(data)])]
+
+
+def decoded(chunks):
+    decoder, table = JsonLinesDecoder(), Table()
+    for batch in [*(batch for chunk in chunks for batch in decoder.feed(chunk)), *decoder.peek_end()]:
+        table.append(batch)
+    rows = Snapshot(table)
+    columns = {n: (rows.row_numbers(n).tolist(), str(rows.column(n)[1].tolist())) for n in rows.names}
+    return rows.count, columns, table.faults, table.texts
+
+
+@settings(max_examples=120)
+@given(files_in_chunks())
+def test_any_split_decodes_the_same(chunks):
+    data = b"".join(chunks)
+    assert decoded(chunks) == decoded([data]) == decoded([bytes([byte]) for byte in data])
+
+
+def seen(catalog):
+    runs = [{name: str(points(run, name)) for name in run.series} for run in catalog.runs]
+    return runs, catalog.problems
+
+
+@given(files_in_chunks())
+def test_a_followed_file_reads_as_the_finished_one(tmp_path, chunks):
+    path = write(tmp_path / "a.jsonl", "")
+    workspace = Workspace([path], Options())
+    for chunk in chunks:
+        with path.open("ab") as file:
+            file.write(chunk)
+        workspace.sweep()
+        catalog = workspace.read_all()
+    assert seen(catalog) == seen(read(path))
