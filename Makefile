@@ -15,7 +15,9 @@ lint: .venv/.ready
 demo: .venv/.ready
 	$(BIN)/python -m examples.demo
 
+# Compiled first, as an installed package is, also where Python is told to write no bytecode.
 bench: .venv/.ready
+	$(BIN)/python -m compileall -q rltui parsers tui
 	$(BIN)/python -m benchmarks $(ARGS)
 
 screenshots: .venv/.ready

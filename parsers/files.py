@@ -11,7 +11,7 @@ from typing import BinaryIO, NamedTuple
 
 from rltui.parsers.model import Batch, Decoder, Fault, Replaced, Update
 
-CHUNK_BYTES = 512 * 1024
+CHUNK_BYTES = 1024 * 1024
 # Bytes compared at each end of what was read, to tell an append from a rewrite.
 WITNESS_BYTES = 4096
 # A file this quiet is not in the middle of a write.

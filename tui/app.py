@@ -67,7 +67,7 @@ class RltuiApp(App[None]):
             )
         ]
         self._regions: dict[str, Region] = {}
-        self._draw_due = False
+        self._draw_due = self._key_pressed = False
         self._repainter = Repainter(self.console.color_system, view.glyphs == "ascii")
         self.scene = Scene(Catalog(), view, {}, (80, 24), time.time())
 
@@ -92,6 +92,9 @@ class RltuiApp(App[None]):
 
     def on_changed(self) -> None:
         catalog, numbers, view = self._follower.catalog, self.scene.numbers, self.scene.view
+        if self.scene.catalog.progress is not None and not self._key_pressed:
+            # Letters follow the names' order, unless the user has begun to rely on them.
+            numbers = {}
         new = [run for run in catalog.runs if run.id not in numbers]
         for run in sorted(new, key=lambda run: natural(run.name)):
             numbers[run.id] = len(numbers)
@@ -99,7 +102,7 @@ class RltuiApp(App[None]):
         if first_load_ends and self._overlay_all:
             self._overlay_all = False
             view = view.but(overlay=tuple(run.id for run in catalog.runs[:MAX_START_OVERLAY]))
-        self.scene = replace(self.scene, catalog=catalog, view=view, now=time.time())
+        self.scene = replace(self.scene, catalog=catalog, view=view, numbers=numbers, now=time.time())
         if view.run is None and catalog.progress is None and self.scene.run is not None:
             # From here on the highlight stays, whichever run is written to next.
             self.scene = replace(self.scene, view=view.but(run=self.scene.run.id))
@@ -126,6 +129,7 @@ class RltuiApp(App[None]):
         self._apply(intent.action)
 
     def _apply(self, action: keys.Action) -> None:
+        self._key_pressed = True
         if self.scene.view.notice:
             self.scene = replace(self.scene, view=self.scene.view.but(notice=""))
         view = self._carry_out(action(self.scene))

@@ -9,11 +9,20 @@ import select
 import sys
 from typing import Any
 
+from textual._ansi_sequences import ANSI_SEQUENCES_KEYS
 from textual._xterm_parser import XTermParser
 from textual.drivers.linux_driver import LinuxDriver
 
 # A terminal that tmux has just rebuilt can report the mouse in raw bytes, which would read as keys.
 _OLD_MOUSE_REPORT = re.compile(rb"\x1b\[M...", re.DOTALL)
+_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]P][^\x07\x1b]*(?:\x07|\x1b\\)")
+# The mouse, a paste's brackets, and the answers that Textual asked for.
+_REPORT = re.compile(r"\x1b\[(?:<\d+;-?\d+;-?\d+[mM]|20[01]~|\?\d+;\d\$y|48;[\d;:]+t)")
+
+
+def _known_only(found: re.Match[str]) -> str:
+    """Textual would replay an unknown sequence as the keys that it is spelled with."""
+    return found[0] if found[0] in ANSI_SEQUENCES_KEYS or _REPORT.fullmatch(found[0]) else ""
 
 
 class SturdyDriver(LinuxDriver):
@@ -38,7 +47,7 @@ class SturdyDriver(LinuxDriver):
                 if not data:
                     self._loop.call_soon_threadsafe(self._app.exit)
                     return
-                if text := decode(_OLD_MOUSE_REPORT.sub(b"", data)):
+                if text := _SEQUENCE.sub(_known_only, decode(_OLD_MOUSE_REPORT.sub(b"", data))):
                     for message in parser.feed(text):
                         self.process_message(message)
             for message in parser.tick():

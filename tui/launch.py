@@ -45,7 +45,7 @@ def launch(follower: Follower, view: View, overlay_all: bool, mouse: bool) -> in
     for name, value in _TEXTUAL_SETTINGS.items():
         os.environ.setdefault(name, value)
     selector = _IdleSelector()
-    follower.give_way = lambda: selector.idle.wait(0.5)
+    follower.give_way = lambda: selector.idle.wait(0.03)
     from rltui.tui.app import RltuiApp
 
     sys.setswitchinterval(0.001)

@@ -32,6 +32,10 @@ class Curve(NamedTuple):
     def series(self) -> Series:
         return self.shown.run.series[self.metric]
 
+    def has_ended(self, cursor: float) -> bool:
+        """Its value there is the last it had, and is shown in brackets."""
+        return cursor > (self.shown.run.last_step or 0)
+
 
 class Chart(NamedTuple):
     key: str
@@ -89,6 +93,8 @@ def _value(curve: Curve, cursor: float, digits: int) -> Line:
     point = reading(curve.series, cursor).point
     text = number(point.value if point else None, digits) if len(curve.series.finite) else "no finite values"
     ink = f"run{curve.colour}"
+    if curve.has_ended(cursor):
+        text = f"({text})"
     return [(f"{curve.label} ", f"{ink} bold"), (text, ink)] if curve.label else [(text, ink)]
 
 

@@ -18,8 +18,8 @@ _COLOURS = {
     "light": {"dim": 242, "frame": 248, "accent": 26, "good": 28, "warn": 130, "bad": 160},
 }
 _BARS = {
-    "dark": {"selected": "color(255) on color(238) bold", "current": "color(252) on color(236)"},
-    "light": {"selected": "color(232) on color(252) bold", "current": "color(234) on color(255)"},
+    "dark": {"selected": "color(255) on color(237)", "current": "color(252) on color(235)"},
+    "light": {"selected": "color(232) on color(253)", "current": "color(234) on color(255)"},
 }
 _BASIC_RUNS = ("cyan", "yellow", "green", "magenta", "red", "bright_blue", "bright_magenta", "bright_cyan")
 _PLAIN = {"bold": "bold", "match": "reverse", "underline": "underline"}
@@ -59,4 +59,6 @@ def style_of(ink: str, theme: str) -> Style:
     words = ink.split()
     if theme == "basic" and "selected" in words:  # reversed, each colour would be a block of its own
         words = ["selected"]
+    if "selected" in words or "current" in words:
+        words = [word for word in words if word not in ("dim", "frame")]
     return Style.parse(" ".join(inks.get(word, "") for word in words).strip() or "none")

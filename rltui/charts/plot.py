@@ -22,7 +22,7 @@ from rltui.runs.series import Series
 
 LABEL_WIDTH = 5
 # With more curves than this, their raw points would only be a haze.
-MAX_RAW_CURVES = 4
+MAX_RAW_CURVES = 2
 
 
 class Mark(NamedTuple):
@@ -105,6 +105,7 @@ def draw(spec: Spec) -> Plot:
     glyphs = GLYPHS[spec.glyphs]
     curves = _curves(spec, (spec.width - left) * glyphs.across)
     scale, notes = _scale(spec, curves, rows * glyphs.down)
+    scale = scale.aligned(rows) if scale and spec.axes else scale
     y_ticks = scale.ticks(rows) if scale and spec.axes else ()
     if (needed := max((len(label) + 1 for _, label in y_ticks), default=0)) > left:
         left = min(needed, spec.width - 4)
@@ -179,11 +180,12 @@ def _paint(canvas: Canvas, curves: list[_Curve], scale: Scale, spec: Spec) -> No
         if curve.raw:
             canvas.curve(scale.place(curve.raw), f"raw{curve.trace.colour}")
     for curve in curves:
+        canvas.curve(scale.place(curve.line), f"run{curve.trace.colour}")
+    for curve in (curve for curve in curves if curve.trace.letter):
         heights = scale.place(curve.line)
-        canvas.curve(heights, f"run{curve.trace.colour}")
         ends = np.fmax(heights.highest, heights.edges[:-1])
         drawn = np.flatnonzero(~np.isnan(ends))
-        if curve.trace.letter and len(drawn):
+        if len(drawn):
             row = (scale.dots - 1 - int(ends[drawn[-1]])) // down
             canvas.write(
                 row, int(drawn[-1]) // across + 1, curve.trace.letter, f"run{curve.trace.colour} bold"

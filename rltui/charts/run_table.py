@@ -9,14 +9,14 @@ from rltui.metrics.ranking import headline
 from rltui.metrics.words import duration, number, short_count
 from rltui.runs.run import Run
 
-TREND_WIDTH = 10
+TREND_WIDTH = 8
 _STATE_INKS = {"live": "good", "failed": "bad bold", "idle": "dim", "finished": ""}
 
 COLUMNS = (
-    Column("run", least=22, key="name"),
+    Column("run", least=14, key="name"),
     Column("state", key="state"),
     Column("step", right=True, key="step"),
-    Column("metric", least=9, spare=2),
+    Column("metric", least=8, spare=2),
     Column("last", right=True, width=6, key="last"),
     Column("best", right=True, width=6, key="best"),
     Column("trend", spare=3),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rltui.charts.thinning import Columns
-from rltui.charts.ticks import Ticks, log_values, round_values, value_labels
+from rltui.charts.ticks import Ticks, log_values, on_rows, round_values, value_labels
 from rltui.metrics.words import counted, number
 from rltui.parsers.model import Floats
 
@@ -20,6 +20,13 @@ class Scale(NamedTuple):
     high: float
     log: bool
     dots: int
+    marked: tuple[float, ...] = ()  # the values that get ticks, if they are settled
+
+    def aligned(self, rows: int) -> Scale:
+        """A little wider, so that its ticks are true and evenly spaced."""
+        margin = 0.5 - 0.5 * rows / self.dots
+        found = None if self.log else on_rows(self.low, self.high, rows, margin)
+        return self._replace(low=found[0], high=found[1], marked=tuple(found[2])) if found else self
 
     def heights(self, values: Floats) -> Floats:
         """In dots from the bottom. Values beyond the limits lie on them."""
@@ -38,7 +45,9 @@ class Scale(NamedTuple):
 
     def ticks(self, rows: int) -> Ticks:
         most = max(2, min(6, (rows + 2) // 2))
-        if self.high <= self.low:
+        if self.marked:
+            values = list(self.marked)
+        elif self.high <= self.low:
             values = [self.low]
         elif self.log:
             values = log_values(float(np.log10(self.low)), float(np.log10(self.high)), most) or [self.high]

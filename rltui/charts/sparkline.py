@@ -7,7 +7,8 @@ import numpy as np
 from rltui.parsers.model import Floats
 from rltui.runs.series import Series
 
-BARS = "▁▂▃▄▅▆▇█"
+# Short of the full height, so that the rows of a list do not run together.
+BARS = "▁▂▃▄▅▆"
 
 
 def sparkline(series: Series, width: int) -> str:

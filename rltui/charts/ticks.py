@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 
 from rltui.metrics.words import number, short_count
 
+MOST_TICKS = 8
 Ticks = tuple[tuple[int, str], ...]  # a cell and its label
 
 
@@ -35,6 +36,32 @@ def round_values(low: float, high: float, most: int) -> list[float]:
         if len(values) <= most:
             return values
     return finer[:: math.ceil((len(finer) - 1) / max(1, most - 1))]
+
+
+def on_rows(low: float, high: float, rows: int, margin: float) -> tuple[float, float, list[float]] | None:
+    """Limits around the data under which round values fall on the middles of evenly spaced rows.
+
+    `margin` is how far the limits lie beyond the middles of the first and last row, in rows.
+    """
+    reach = high - low
+    if rows < 3 or not 1e-11 * abs(high) < reach < 1e300 or reach < 1e-300:
+        return None
+    fits = []
+    for interval in _intervals(reach / 12):
+        # The widest gap at which the data can fit, and the next two in case it does not.
+        widest = min(rows - 1, int(rows * interval / reach))
+        for gap in range(max(2, widest - 2), widest + 1):
+            per_row = interval / gap
+            first = math.floor(low / per_row + margin + 1e-9)
+            if (first + rows - 1 + margin) * per_row >= high:
+                marked = [row for row in range(first, first + rows) if row % gap == 0]
+                if 2 <= len(marked) <= MOST_TICKS:
+                    cost = per_row * (1.15 if len(marked) == 2 else 1)
+                    fits.append((cost, first, per_row, [float(f"{row * per_row:.13g}") for row in marked]))
+    if not fits:
+        return None
+    _, first, per_row, values = min(fits)
+    return (first - margin) * per_row, (first + rows - 1 + margin) * per_row, values
 
 
 def value_labels(values: list[float]) -> list[str]:

@@ -62,6 +62,8 @@ def main() -> None:
     # Both shorten start-up; and a viewer should leave the cores to the training job.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     gc.disable()
+    # Once glibc has freed a block this large it reuses smaller ones, where it would map each chunk anew.
+    bytes(16 << 20)
     # So that `rltui export | head` ends as quietly as any other program.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]

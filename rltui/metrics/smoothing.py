@@ -54,13 +54,13 @@ def auto_weight(series: Series) -> float:
 
 
 def _auto_weight(values: Floats) -> float:
-    if len(values) < 30:
+    if len(values) < 50:
         return 0.0
     starts = np.linspace(0, len(values) - 3, min(len(values) - 2, 500)).astype(int)
     before, at, after = (values[starts + offset] / 4 for offset in range(3))
     jitter = np.sort(np.abs(2 * at - before - after))[len(starts) // 2]
     low, high = np.sort(at)[[len(at) // 50, -1 - len(at) // 50]]
-    if jitter <= 0.03 * (high - low):
+    if jitter <= 0.05 * (high - low):
         return 0.0
     span = max(2.5, len(values) / 50)
     return min(LEVELS[1:-1], key=lambda level: abs(math.log(span * (1 - level))))

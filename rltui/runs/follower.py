@@ -12,9 +12,10 @@ from rltui.runs.run import Catalog, Options
 from rltui.runs.workspace import Workspace
 
 SWEEP_SECONDS = 1.0
-PUBLISH_SECONDS = 0.2
+PUBLISH_SECONDS = 0.25
 # Small logs are all read within this, and so appear in one frame.
-FIRST_PUBLISH_SECONDS = 0.03
+FIRST_PUBLISH_SECONDS = 0.05
+TURN_SECONDS = 0.004
 
 
 class Follower:
@@ -37,13 +38,14 @@ class Follower:
             self._thread.start()
 
     def first_news(self, seconds: float) -> Catalog:
-        """Wait, no longer than this, for a first run or for the end of the first load."""
+        """Wait, no longer than this, until it is known whether there is anything to show."""
         self._has_news.wait(seconds)
         return self.catalog
 
     def stop(self) -> None:
         self._stopped = True
         self._orders.put(lambda workspace: None)
+        self._workspace.close()
 
     def add_root(self, path: Path) -> None:
         self._orders.put(lambda workspace: workspace.add_root(path))
@@ -56,6 +58,7 @@ class Follower:
         workspace = self._workspace
         next_publish = time.monotonic() + FIRST_PUBLISH_SECONDS
         next_sweep = time.monotonic() + SWEEP_SECONDS
+        turn_ends = 0.0
         while not self._stopped:
             busy = workspace.advance()
             now = time.monotonic()
@@ -70,7 +73,11 @@ class Follower:
                 workspace.sweep()
                 next_sweep, next_publish = now + SWEEP_SECONDS, max(next_publish, now + PUBLISH_SECONDS)
             elif busy:
-                self.give_way()
+                if workspace.is_large:
+                    self._has_news.set()
+                if time.thread_time() > turn_ends:
+                    self.give_way()
+                    turn_ends = time.thread_time() + TURN_SECONDS
                 self._obey(wait=0)
             else:
                 self._obey(wait=next_sweep - now)

@@ -14,18 +14,21 @@ from rltui.runs.history import History, read_history, shown_name
 from rltui.runs.run import Growth, Problem
 from rltui.runs.table import Snapshot, Table
 
+_LOG_SUFFIXES = (".jsonl", "state.json", ".csv", ".log", ".out", ".wandb", ".db")
+
 
 class Log:
     def __init__(self, path: Path, named: bool, modified: float = 0.0, size: int = 0) -> None:
         self.path = path
         self.named = named  # given on the command line, so the user wants to know why it is no log
+        # Only orders the work: content decides what a file is.
+        self.seems_a_log = named or path.name.endswith(_LOG_SUFFIXES) or "tfevents" in path.name
         self.format: str | None = None
         self.modified = modified
         self.size = size
         self.done_bytes = 0
         self.loaded = False  # has been read to its end once
         self.changed = False  # since `histories` was last called
-        self.gone = False
         self.growth: Growth | None = None
         self._source: Source | None = None
         self._passed_over: Stamp | None = None
@@ -36,6 +39,16 @@ class Log:
         self._passing: list[Fault] = []
         self._gaps: deque[float] = deque(maxlen=9)
 
+    @property
+    def is_untouched(self) -> bool:
+        return not (self.done_bytes or self.loaded)
+
+    def take_over(self, format_id: str, update: Update, source: Source | None) -> None:
+        """Take in what a worker read. With its last update comes the source, to be followed from here."""
+        self.format, self._source = format_id, source
+        self._absorb(update)
+        self.loaded = source is not None
+
     def poll(self, final: bool) -> bool:
         """Read a bounded amount. Returns whether there is more to read now."""
         try:
@@ -45,7 +58,6 @@ class Log:
             self._source = None
             return True
         except FileNotFoundError:
-            self.gone = True
             self._give_up("no such file" if self.named else None)
         except OSError as error:
             self._give_up(f"cannot be read: {(error.strerror or str(error)).lower()}")
@@ -63,7 +75,6 @@ class Log:
 
     def _open(self) -> Source | None:
         stamp = stamp_of(self.path)
-        self.gone = False
         if stamp == self._passed_over:
             return None
         self._passed_over, self.modified, self.size = stamp, stamp.modified, stamp.size

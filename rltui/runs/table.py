@@ -97,6 +97,18 @@ class Table:
         """The rows and values of a column within the first `row_count` rows."""
         return self._columns[name].before(row_count)
 
+    def as_batch(self, stream: str) -> Batch:
+        columns = {}
+        for name in self.names:
+            rows, values = self.column(name, self.count)
+            if isinstance(rows, slice):
+                columns[name] = Column(
+                    values, None if len(values) == self.count else np.arange(rows.start, rows.stop)
+                )
+            else:
+                columns[name] = Column(values, rows)
+        return Batch(self.count, columns, self.facts, list(self.faults.values()), self.texts, stream)
+
     def _add_column(self, name: str, column: Column) -> _Stored | None:
         if not len(column.values):
             return None

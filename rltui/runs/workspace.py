@@ -4,22 +4,18 @@ from __future__ import annotations
 
 import os
 import stat
-import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from rltui.runs.assembly import Assembly
+from rltui.runs.backlog import Backlog
 from rltui.runs.checkpoints import worth_reading
 from rltui.runs.log import Log
 from rltui.runs.run import Catalog, Listing, Options, Problem
 from rltui.runs.strands import home_of
 from rltui.runs.walk import Changes, Folder, Walk
-
-# Every sweep looks at what changed lately, and at this many of the other files and folders in turn.
-COLD_CHECKS = 300
-HOT_SECONDS = 900.0
-_LOG_SUFFIXES = (".jsonl", "state.json", ".csv", ".log", ".out", ".wandb", ".db")
+from rltui.runs.watchlist import Watched, Watchlist
 
 
 class Workspace:
@@ -36,18 +32,21 @@ class Workspace:
         self._logs: dict[Path, Log] = {}
         self._homes: dict[Path, set[Log]] = defaultdict(set)
         self._unread: set[Log] = set()
-        self._to_read: deque[Log] = deque()
-        self._unsorted = False
-        self._to_check: deque[Log | Folder] = deque()
-        self._hot: dict[Path, Log | Folder] = {}
-        self._cold: deque[Log | Folder] = deque()
+        self._backlog = Backlog(final, lambda log: self._is_known(log) and not self._is_outdated_copy(log))
+        self._watchlist = Watchlist(self._is_known)
         self._stale_homes: set[Path] = set()
         self._assembly = Assembly(self._walk.folders)
         self._problems: dict[Path, list[Problem]] = {}
         self._listings: dict[Path, Listing] | None = None
         self._folder_problems: tuple[int, list[Problem]] = (0, [])
         self._loading = True
-        self._found_bytes = self._read_bytes = 0
+
+    @property
+    def is_large(self) -> bool:
+        return self._backlog.is_large
+
+    def close(self) -> None:
+        self._backlog.close()
 
     def add_root(self, path: Path) -> None:
         if not any(path.is_relative_to(root) for root in self._roots):
@@ -63,11 +62,12 @@ class Workspace:
         if self._new_roots:
             self._open_root(self._new_roots.popleft())
         elif self._walk.unlisted:
-            self._check(self._walk.unlisted.popleft(), is_new=True)
-        elif self._to_check:
-            self._check(self._to_check.popleft(), is_new=False)
-        elif self._to_read:
-            self._read_next()
+            self._check(self._walk.unlisted.popleft())
+        elif self._watchlist.due:
+            self._check(self._watchlist.due.popleft())
+        elif self._backlog:
+            for log in self._backlog.read_some():
+                self._after_reading(log)
         else:
             self.changed = self.changed or self._loading
             self._loading = False
@@ -76,20 +76,11 @@ class Workspace:
 
     def sweep(self) -> None:
         """Queue a look for changes."""
-        if self._to_check:
-            return
-        self._new_roots.extend(self._root_problems)
-        now = time.time()
-        for item in [item for item in self._hot.values() if now - item.modified > HOT_SECONDS]:
-            self._cold.append(self._hot.pop(item.path))
-        self._to_check.extend(self._hot.values())
-        for _ in range(min(COLD_CHECKS, len(self._cold))):
-            item = self._cold.popleft()
-            if self._is_known(item) and item.path not in self._hot:
-                self._cold.append(item)
-                self._to_check.append(item)
+        if not self._watchlist.due:
+            self._new_roots.extend(self._root_problems)
+            self._watchlist.sweep()
 
-    def _is_known(self, item: Log | Folder) -> bool:
+    def _is_known(self, item: Watched) -> bool:
         return (self._logs if isinstance(item, Log) else self._walk.folders).get(item.path) is item
 
     def _open_root(self, root: Path) -> None:
@@ -109,32 +100,23 @@ class Workspace:
     def _add_log(self, log: Log) -> None:
         if log.path not in self._logs:
             self._logs[log.path] = log
-            self._to_read.append(log)
-            self._unsorted = True
-            self._found_bytes += log.size
+            self._backlog.add(log)
             if _is_saved_state(log):
                 self._homes[home_of(log.path)].add(log)
 
-    def _check(self, item: Log | Folder, is_new: bool) -> None:
+    def _check(self, item: Watched) -> None:
         if not self._is_known(item):
-            self._hot.pop(item.path, None)
             return
         if isinstance(item, Folder):
             problems_before = self._walk.problem_count
             if changes := self._walk.visit(item):
                 self._apply(changes)
             self.changed = self.changed or self._walk.problem_count != problems_before
-        elif item not in self._unread and self._poll(item) and item not in self._to_read:
-            self._to_read.append(item)
-        self._watch(item, is_new)
-
-    def _watch(self, item: Log | Folder, is_new: bool) -> None:
-        is_root = item.path in self._roots
-        may_matter = isinstance(item, Folder) or item.format or not item.size or _looks_like_log(item)
-        if is_root or (may_matter and time.time() - item.modified < HOT_SECONDS):
-            self._hot[item.path] = item
-        elif is_new:
-            self._cold.append(item)
+            self._watchlist.watch(item, always=item.path in self._roots)
+        elif item not in self._backlog:
+            if item.poll(self._final):
+                self._backlog.add(item)
+            self._after_reading(item)
 
     def _apply(self, changes: Changes) -> None:
         for path in changes.removed:
@@ -153,22 +135,10 @@ class Workspace:
     def _wake_older_states(self, home: Path) -> None:
         for log in worth_reading(filter(_is_saved_state, self._homes[home])) & self._unread:
             self._unread.discard(log)
-            self._to_read.append(log)
-
-    def _read_next(self) -> None:
-        if self._unsorted:
-            # The app opens on the run written last, so that is read first.
-            order = sorted(self._to_read, key=lambda log: (not _looks_like_log(log), -log.modified))
-            self._to_read, self._unsorted = deque(order), False
-        log = self._to_read[0]
-        if self._is_known(log) and not self._is_outdated_copy(log) and self._poll(log):
-            return
-        self._to_read.popleft()
-        self._read_bytes += log.size
-        self._watch(log, is_new=True)
+            self._backlog.add(log)
 
     def _is_outdated_copy(self, log: Log) -> bool:
-        if not _is_saved_state(log) or log.done_bytes or log.loaded:
+        if not _is_saved_state(log) or not log.is_untouched:
             return False
         home = home_of(log.path)
         copies = set(filter(_is_saved_state, self._homes[home]))
@@ -182,14 +152,15 @@ class Workspace:
             self._stale_homes.add(home)
         return log in outdated
 
-    def _poll(self, log: Log) -> bool:
-        more = log.poll(self._final)
+    def _after_reading(self, log: Log) -> None:
+        if not self._is_known(log):
+            return
+        self._watchlist.watch(log, always=log.named)
         if log.changed:
             home = home_of(log.path)
             self._homes[home].add(log)
             self._stale_homes.add(home)
             self.changed = True
-        return more
 
     def catalog(self) -> Catalog:
         for home in self._stale_homes & self._homes.keys():
@@ -215,22 +186,16 @@ class Workspace:
         return tuple(sorted([*self._root_problems.values(), *self._folder_problems[1], *in_files]))
 
     def _progress(self) -> float | None:
-        if not self._loading:
-            return None
-        done = self._read_bytes + (self._to_read[0].done_bytes if self._to_read else 0)
-        return min(1.0, done / max(1, self._found_bytes))
+        return self._backlog.progress if self._loading else None
 
     def read_all(self, report: Callable[[float], None] | None = None) -> Catalog:
-        while self.advance():
-            if report is not None:
-                report(self._progress() or 0.0)
+        try:
+            while self.advance():
+                if report is not None:
+                    report(self._backlog.progress)
+        finally:
+            self.close()
         return self.catalog()
-
-
-def _looks_like_log(log: Log) -> bool:
-    """Only orders the work: content decides what a file is."""
-    name = log.path.name
-    return log.named or name.endswith(_LOG_SUFFIXES) or "tfevents" in name
 
 
 def _is_saved_state(log: Log) -> bool:

@@ -73,13 +73,14 @@ class StatsTab(Tab):
 
 def _cells(scene: Scene, curve: Curve, roomy: bool) -> list[Span]:
     (point, change), window, (lowest, highest, nonfinite) = stats(curve.series, scene.query)
+    value = number(point.value if point else None)
     digits = 4 if roomy else 3
     spread = "" if window.std is None else f" ± {number(window.std, digits - 1)}"
     return [
         (inert(curve.metric), ""),
         (curve.shown.letter if len(scene.shown) > 1 else "", f"run{curve.colour} bold"),
         (
-            number(point.value if point else None),
+            f"({value})" if curve.has_ended(scene.cursor) else value,
             "bold" if not point or math.isfinite(point.value) else "bad",
         ),
         (signed(change), "dim"),

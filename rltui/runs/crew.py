@@ -1,0 +1,96 @@
+"""Hands a large load to a few worker processes, which end when it does."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import subprocess
+import sys
+from multiprocessing.connection import Connection, wait
+from typing import cast
+
+from rltui.runs.log import Log
+from rltui.runs.worker import TICKET_BYTES, Delivery
+
+MAX_WORKERS = 4
+# All tickets must fit in a pipe at once.
+MAX_TICKETS = 2048
+# A worker gets the parent's import path; by itself it would import from the current folder.
+_START = """import gc, sys
+gc.set_threshold(100_000)
+sys.path[:] = sys.argv[4:]
+from rltui.runs.worker import serve
+serve(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3] == "True")"""
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Crew:
+    def __init__(self, logs: list[Log], final: bool) -> None:
+        self.waiting = dict(enumerate(logs[:MAX_TICKETS]))
+        self._workers: dict[Connection, subprocess.Popen[bytes]] = {}
+        self._paths = b"\0".join(os.fsencode(log.path) for log in self.waiting.values())
+        tickets, inlet = os.pipe()
+        os.write(inlet, b"".join(ticket.to_bytes(TICKET_BYTES, "little") for ticket in self.waiting))
+        os.close(inlet)
+        # Where no process can be started, the logs come back unread.
+        with contextlib.suppress(OSError):
+            for _ in range(min(MAX_WORKERS, core_count(), len(self.waiting))):
+                self._start(tickets, final)
+        os.close(tickets)
+
+    def _start(self, tickets: int, final: bool) -> None:
+        results, inlet = os.pipe()
+        connection = Connection(results, writable=False)
+        _widen(inlet)
+        try:
+            worker = subprocess.Popen(
+                [sys.executable, "-c", _START, str(tickets), str(inlet), str(final), *filter(None, sys.path)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                pass_fds=(tickets, inlet),
+                env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+            )
+        finally:
+            os.close(inlet)
+        self._workers[connection] = worker
+        assert worker.stdin is not None
+        with worker.stdin:
+            worker.stdin.write(self._paths)
+
+    def receive(self, seconds: float) -> list[tuple[Log, Delivery]]:
+        if not self._workers:
+            unread = [(log, Delivery(ticket)) for ticket, log in self.waiting.items()]
+            self.waiting.clear()
+            return unread
+        received = []
+        for connection in cast("list[Connection]", wait(list(self._workers), seconds)):
+            try:
+                delivery: Delivery = connection.recv()
+            except (EOFError, OSError):
+                connection.close()
+                self._workers.pop(connection).wait()
+                continue
+            received.append((self.waiting[delivery.ticket], delivery))
+            if delivery.update is None or delivery.source is not None:
+                del self.waiting[delivery.ticket]
+        return received
+
+    def close(self) -> None:
+        for connection, worker in list(self._workers.items()):
+            worker.kill()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                worker.wait(0.1)
+            connection.close()
+
+
+def _widen(pipe: int) -> None:
+    """So that a worker reads on while the parent is busy with the screen."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with contextlib.suppress(OSError):
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 1 << 20)

@@ -1,0 +1,69 @@
+"""A process that reads whole logs and sends their rows to the one that started it."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from rltui.parsers.formats import detect
+from rltui.parsers.model import Source, Update
+from rltui.runs.table import Table
+
+TICKET_BYTES = 4
+# Rows are sent this often: soon enough for a first chart, and few enough messages to cost little.
+SEND_SECONDS = 0.1
+NICENESS = 10
+
+
+class Delivery(NamedTuple):
+    ticket: int  # the file's place in the list of paths
+    format: str | None = None  # None: the file must be read by the parent, which will find the cause
+    update: Update | None = None
+    source: Source | None = None  # with the last update, so that the parent follows from there
+
+
+def serve(tickets: int, results: int, final: bool) -> None:
+    """Paths come on standard input. Workers share one pipe of tickets, so each takes what it has time for."""
+    os.nice(NICENESS)
+    bytes(16 << 20)  # see cli/main.py
+    paths = [Path(os.fsdecode(path)) for path in sys.stdin.buffer.read().split(b"\0")]
+    parent = Connection(results, readable=False)
+    while drawn := os.read(tickets, TICKET_BYTES):
+        ticket = int.from_bytes(drawn, "little")
+        try:
+            for delivery in _read(ticket, paths[ticket], final):
+                parent.send(delivery)
+        except BrokenPipeError:
+            return
+        except Exception:
+            parent.send(Delivery(ticket))
+
+
+def _read(ticket: int, path: Path, final: bool) -> Iterator[Delivery]:
+    found = detect(path)
+    source = found.open(path)
+    tables: dict[str, Table] = {}
+    send_at = 0.0
+    while (update := source.poll(final)) is not None:
+        if not update.more and not tables:
+            yield Delivery(ticket, found.id, update, source)
+            return
+        for batch in update.batches:
+            tables.setdefault(batch.stream, Table()).append(batch, growth=3)
+        send_at = send_at or time.monotonic() + SEND_SECONDS
+        if not update.more or time.monotonic() >= send_at:
+            joined = replace(
+                update, reset=False, batches=[table.as_batch(name) for name, table in tables.items()]
+            )
+            yield Delivery(ticket, found.id, joined, None if update.more else source)
+            if not update.more:
+                return
+            tables, send_at = {}, 0.0
+    yield Delivery(ticket)
