@@ -1,8 +1,7 @@
-"""The app: keys change the view, the follower changes the catalog, and panes draw the two together."""
+"""The Textual app: keys change the view, the follower changes the catalog, and widgets show the two."""
 
 from __future__ import annotations
 
-import time
 from dataclasses import replace
 from typing import Any
 
@@ -10,29 +9,19 @@ from rich.console import RenderableType
 from textual import events
 from textual._compositor import ChopsUpdate, LayoutUpdate
 from textual.app import App, ComposeResult
-from textual.geometry import Region
 from textual.message import Message
 from textual.screen import Screen
 
 from rltui.charts.palette import theme_for
 from rltui.runs.follower import Follower
-from rltui.runs.run import Catalog
-from rltui.runs.select import natural
 from rltui.tui import keys, prompts
 from rltui.tui.driver import SturdyDriver
-from rltui.tui.panes.bars import Footer, Header
-from rltui.tui.panes.base import Intent, Surface
-from rltui.tui.panes.charts import ChartsPane
-from rltui.tui.panes.details import DetailsPane
-from rltui.tui.panes.files import FilesPane
-from rltui.tui.panes.metrics import MetricsPane
-from rltui.tui.panes.popup import Popup, region_of
-from rltui.tui.panes.runs import RunsPane
 from rltui.tui.repaint import Repainter
 from rltui.tui.scene import Scene
+from rltui.tui.stage import Stage
+from rltui.tui.surface import Intent, Surface
 from rltui.tui.view import View
 
-MAX_START_OVERLAY = 8
 # States and ages change with time alone.
 CLOCK_SECONDS = 10
 
@@ -47,65 +36,42 @@ class RltuiApp(App[None]):
     CSS = """
     Screen { layers: panes popup; overflow: hidden hidden; }
     Surface { position: absolute; layer: panes; display: none; }
-    Popup { layer: popup; }
+    #popup { layer: popup; }
     """
 
-    def __init__(self, follower: Follower, view: View, overlay_all: bool = False) -> None:
+    def __init__(self, follower: Follower, stage: Stage) -> None:
         super().__init__(driver_class=SturdyDriver, ansi_color=True)
         self._follower = follower
-        self._overlay_all = overlay_all
-        self._surfaces: list[Surface] = [
-            *(
-                Header(),
-                FilesPane(),
-                RunsPane(),
-                MetricsPane(),
-                ChartsPane(),
-                DetailsPane(),
-                Footer(),
-                Popup(),
-            )
-        ]
-        self._regions: dict[str, Region] = {}
-        self._draw_due = self._key_pressed = False
-        self._repainter = Repainter(self.console.color_system, view.glyphs == "ascii")
-        self.scene = Scene(Catalog(), view, {}, (80, 24), time.time())
+        self._stage = stage
+        self._surfaces = {part: Surface(part) for part in stage.parts}
+        self._repainter = Repainter(self.console.color_system, stage.scene.view.glyphs == "ascii")
+        self._draw_due = False
+
+    @property
+    def scene(self) -> Scene:
+        return self._stage.scene
 
     def compose(self) -> ComposeResult:
-        yield from self._surfaces
+        yield from self._surfaces.values()
 
     def on_mount(self) -> None:
         self._follower.on_change = lambda: self.post_message(Changed())
         self._follower.start()
         self.set_interval(CLOCK_SECONDS, self.on_changed)
-        self.scene = replace(self.scene, size=self.size)
-        self.on_changed()
+        self._stage.resize(*self.size)
+        self._stage.take(self._follower.catalog)
+        self._draw()
 
     def on_unmount(self) -> None:
         self._follower.stop()
 
     def on_resize(self, event: events.Resize) -> None:
-        self.scene = replace(self.scene, size=event.size)
-        self._repainter.forget()
-        self.refresh()
+        self._stage.resize(*event.size)
         self._draw_soon()
+        self.refresh()
 
     def on_changed(self) -> None:
-        catalog, numbers, view = self._follower.catalog, self.scene.numbers, self.scene.view
-        if self.scene.catalog.progress is not None and not self._key_pressed:
-            # Letters follow the names' order, unless the user has begun to rely on them.
-            numbers = {}
-        new = [run for run in catalog.runs if run.id not in numbers]
-        for run in sorted(new, key=lambda run: natural(run.name)):
-            numbers[run.id] = len(numbers)
-        first_load_ends = catalog.progress is None and self.scene.catalog.progress is not None
-        if first_load_ends and self._overlay_all:
-            self._overlay_all = False
-            view = view.but(overlay=tuple(run.id for run in catalog.runs[:MAX_START_OVERLAY]))
-        self.scene = replace(self.scene, catalog=catalog, view=view, numbers=numbers, now=time.time())
-        if view.run is None and catalog.progress is None and self.scene.run is not None:
-            # From here on the highlight stays, whichever run is written to next.
-            self.scene = replace(self.scene, view=view.but(run=self.scene.run.id))
+        self._stage.take(self._follower.catalog)
         self._draw_soon()
 
     async def on_event(self, event: events.Event) -> None:
@@ -129,11 +95,7 @@ class RltuiApp(App[None]):
         self._apply(intent.action)
 
     def _apply(self, action: keys.Action) -> None:
-        self._key_pressed = True
-        if self.scene.view.notice:
-            self.scene = replace(self.scene, view=self.scene.view.but(notice=""))
-        view = self._carry_out(action(self.scene))
-        self.scene = replace(self.scene, view=view)
+        self._stage.act(lambda scene: self._carry_out(action(scene)))
         self._draw_soon()
 
     def _carry_out(self, view: View) -> View:
@@ -159,26 +121,13 @@ class RltuiApp(App[None]):
 
     def _draw(self) -> None:
         self._draw_due = False
-        scene = self.scene
-        popup = region_of(scene)
-        regions = scene.layout.regions | ({Popup.slot: popup} if popup else {})
-        theme = theme_for(scene.view.theme, self.console.color_system)
-        for surface in self._surfaces:
-            region = regions.get(surface.slot)
-            if region != self._regions.get(surface.slot):
-                _place(surface, region)
-            if region:
-                surface.show(scene, region, theme)
-        self._regions = regions
+        theme = theme_for(self.scene.view.theme, self.console.color_system)
+        for part, region, lines in self._stage.drawn():
+            self._surfaces[part].show(lines, region, theme)
 
     def _display(self, screen: Screen[Any], renderable: RenderableType | None) -> None:
         if isinstance(renderable, LayoutUpdate | ChopsUpdate) and not (self._batch_count or self.is_headless):
-            renderable = self._repainter.changes(renderable)  # type: ignore[assignment]
+            # Until the widgets have their places, Textual would paint a blank over the first frame.
+            is_placed = any(surface.region for surface in self._surfaces.values())
+            renderable = self._repainter.changes(renderable) if is_placed else None  # type: ignore[assignment]
         super()._display(screen, renderable)
-
-
-def _place(surface: Surface, region: Region | None) -> None:
-    surface.display = bool(region)
-    if region:
-        surface.styles.offset = region.offset
-        surface.styles.width, surface.styles.height = region.size

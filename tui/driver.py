@@ -13,6 +13,8 @@ from textual._ansi_sequences import ANSI_SEQUENCES_KEYS
 from textual._xterm_parser import XTermParser
 from textual.drivers.linux_driver import LinuxDriver
 
+from rltui.tui.first_frame import ENTER_SCREEN
+
 # A terminal that tmux has just rebuilt can report the mouse in raw bytes, which would read as keys.
 _OLD_MOUSE_REPORT = re.compile(rb"\x1b\[M...", re.DOTALL)
 _SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]P][^\x07\x1b]*(?:\x07|\x1b\\)")
@@ -29,6 +31,13 @@ class SturdyDriver(LinuxDriver):
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self._file = sys.__stdout__
+        self._has_first_frame = True
+
+    def write(self, data: str) -> None:
+        if data == ENTER_SCREEN and self._has_first_frame:  # entering again would clear it
+            self._has_first_frame = False
+        else:
+            super().write(data)
 
     def _enable_mouse_support(self) -> None:
         """Clicks and the wheel only: every movement would cross the link for nothing."""

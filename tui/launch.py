@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import asyncio
 import gc
 import os
-import selectors
 import sys
-import threading
 
 from rltui.runs.follower import Follower
+from rltui.tui.first_frame import first_frame
+from rltui.tui.idle import IdleSelector
+from rltui.tui.stage import Stage
 from rltui.tui.view import View
 
 # Read by Textual when it is imported. Its frame timer would hold each repaint back by up to 16 ms.
@@ -21,37 +21,26 @@ _TEXTUAL_SETTINGS = {
 }
 
 
-class _IdleSelector(selectors.DefaultSelector):
-    """Tells other threads when the event loop has nothing to do.
-
-    Python runs one thread at a time, so a loader that worked on regardless would slow every key.
-    """
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.idle = threading.Event()
-
-    def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
-        if timeout is not None and timeout < 0.003:
-            return super().select(timeout)
-        self.idle.set()
-        try:
-            return super().select(timeout)
-        finally:
-            self.idle.clear()
+# The longest that the loader gives way to the screen before its next turn.
+GIVE_WAY_SECONDS = 0.03
 
 
 def launch(follower: Follower, view: View, overlay_all: bool, mouse: bool) -> int:
     for name, value in _TEXTUAL_SETTINGS.items():
         os.environ.setdefault(name, value)
-    selector = _IdleSelector()
-    follower.give_way = lambda: selector.idle.wait(0.03)
-    from rltui.tui.app import RltuiApp
-
     sys.setswitchinterval(0.001)
-    app = RltuiApp(follower, view, overlay_all)
+    selector = IdleSelector()
+    follower.give_way = lambda: selector.idle.wait(GIVE_WAY_SECONDS)
+    stage = Stage(view, overlay_all)
+    stage.take(follower.catalog)
+    with first_frame(stage):
+        import asyncio
+
+        from rltui.tui.app import RltuiApp
+
+        app = RltuiApp(follower, stage)
     gc.freeze()
-    gc.enable()
     gc.set_threshold(50_000)
+    gc.enable()
     app.run(mouse=mouse, loop=asyncio.SelectorEventLoop(selector))
     return app.return_code or 0

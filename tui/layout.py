@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from textual.geometry import Region
-
+from rltui.tui.region import Region
 from rltui.tui.view import CHARTS, DETAILS, FILES, METRICS, RUNS, SINGLE, WALL
 
 WIDE = 110

@@ -39,11 +39,9 @@ class Repainter:
         self._pen = _UNKNOWN
         self._grounds = {_UNKNOWN}  # the pens that a blank cell shows
 
-    def forget(self) -> None:
-        """The terminal's content is no longer known."""
-        self._rows.clear()
-
     def changes(self, update: LayoutUpdate | ChopsUpdate) -> Repaint | None:
+        if isinstance(update, LayoutUpdate):  # after a resize or a suspend, the terminal may hold anything
+            self._rows.clear()
         self._pen = _UNKNOWN
         sequence = "".join(part for y, x, strip in _strips(update) for part in self._paint(y, x, strip))
         return Repaint(sequence + "\x1b[m") if sequence else None

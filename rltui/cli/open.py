@@ -12,7 +12,6 @@ from rltui.charts.palette import default_theme
 from rltui.cli.options import Request, glyphs_option, metric_option, reads_runs
 from rltui.cli.output import glyphs_for
 from rltui.runs.follower import Follower
-from rltui.tui.launch import launch
 from rltui.tui.view import View
 
 # How long the app waits before it takes the screen, in case there is nothing to show.
@@ -37,6 +36,9 @@ def command(
     signal.signal(signal.SIGPIPE, signal.SIG_IGN)
     follower = Follower(request.paths, request.options)
     follower.start()
+    # Imported now, while workers start up and the folders are walked.
+    from rltui.tui.launch import launch
+
     catalog = follower.first_news(GRACE_SECONDS)
     if not catalog.runs and catalog.progress is None:
         from rltui.cli.reading import fail_for_no_runs

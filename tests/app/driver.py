@@ -16,15 +16,16 @@ from typing import Any
 
 from rich.cells import cell_len
 from textual import events
-from textual.geometry import Region
 from textual.pilot import Pilot
 
 from rltui.runs.follower import Follower
 from rltui.runs.run import Options
 from rltui.tui.app import RltuiApp
-from rltui.tui.panes.base import Surface
 from rltui.tui.panes.popup import region_of
+from rltui.tui.region import Region
 from rltui.tui.scene import Scene
+from rltui.tui.stage import Stage
+from rltui.tui.surface import Surface
 from rltui.tui.view import View
 
 WIDE, NARROW = (160, 45), (80, 24)
@@ -185,7 +186,7 @@ async def opened(
     *paths: Path, size: tuple[int, int] = WIDE, overlay_all: bool = False, **view: Any
 ) -> AsyncIterator[Driver]:
     """The app, once it has read the paths. Other keywords set fields of the first view."""
-    app = RltuiApp(Follower(paths, Options()), View(**view), overlay_all)
+    app = RltuiApp(Follower(paths, Options()), Stage(View(**view), overlay_all))
     async with app.run_test(size=size) as pilot:
         driver = Driver(app, pilot)
         await driver.loaded()

@@ -22,7 +22,7 @@ def cells(terminal):
 def test_stray_bytes_and_a_tiny_size_do_no_harm(runs):
     with start(runs) as terminal:
         terminal.wait_for(is_loaded)
-        terminal.send(bytes.fromhex("1B5B4D20A030") + b"\xff\xfe\x00jh")
+        terminal.send(bytes.fromhex("1B5B4D20A030") + b"\xff\xfe\x00\x1b[999qjh")
         terminal.wait_for("step 79 of 80")
         terminal.resize(10, 3)
         terminal.send("\x1b[<0;5;1M\x1b[<0;5;1m")

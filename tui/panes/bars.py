@@ -9,7 +9,7 @@ from rltui.metrics.words import counted, step_text
 from rltui.runs.steps import ROWS
 from rltui.tui.keys import KEYS
 from rltui.tui.menus import MENUS
-from rltui.tui.panes.base import Surface
+from rltui.tui.panes.base import Part
 from rltui.tui.scene import Scene
 from rltui.tui.view import Prompt
 
@@ -17,7 +17,7 @@ _DOT = (" · ", "frame")
 _BAR_CELLS = 8
 
 
-class Header(Surface):
+class Header(Part):
     slot = "header"
 
     def draw(self, scene: Scene, width: int, height: int) -> list[Line]:
@@ -80,7 +80,7 @@ def _look(scene: Scene) -> Line:
     return joined(parts, _DOT)
 
 
-class Footer(Surface):
+class Footer(Part):
     slot = "footer"
 
     def depends_on(self, scene: Scene) -> Hashable:

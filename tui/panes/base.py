@@ -2,43 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from typing import ClassVar
 
-from rich.segment import Segment
-from textual import events
-from textual.geometry import Region
-from textual.message import Message
-from textual.strip import Strip
-from textual.widget import Widget
-
-from rltui.charts.palette import style_of
 from rltui.charts.text import Line, fit, inert, joined, line_width, spread, tinted
 from rltui.tui.actions import lists
 from rltui.tui.layout import LISTS
+from rltui.tui.region import Region
 from rltui.tui.scene import Scene
 from rltui.tui.view import FILTER_FIELDS, PANES, View
 
 
-class Intent(Message):
-    """A pane's wish to change the view."""
+class Part:
+    """A piece of the screen."""
 
-    def __init__(self, action: Callable[[Scene], View]) -> None:
-        super().__init__()
-        self.action = action
-
-
-class Surface(Widget):
-    """Shows lines, and repaints only those that changed."""
-
-    ALLOW_SELECT = False
     slot: ClassVar[str]
 
     def __init__(self) -> None:
-        super().__init__(id=self.slot)
-        self.lines: list[Line] = []
-        self._strips: list[Strip] = []
-        self._look: tuple[object, ...] = ()
+        self._lines: list[Line] = []
         self._drawn_for: Hashable = None
 
     def draw(self, scene: Scene, width: int, height: int) -> list[Line]:
@@ -46,35 +27,23 @@ class Surface(Widget):
         raise NotImplementedError
 
     def depends_on(self, scene: Scene) -> Hashable:
-        """While this stays the same, the pane is not drawn again."""
+        """While this stays the same, the part is not drawn again."""
         return scene
 
-    def show(self, scene: Scene, region: Region, theme: str) -> None:
-        look, reason = (region.size, theme, scene.layout.boxed), self.depends_on(scene)
-        if (look, reason) == (self._look, self._drawn_for):
-            return
-        lines = self.draw(scene, region.width, region.height)
-        old = self.lines if look == self._look else []
-        changed = [row for row, line in enumerate(lines) if row >= len(old) or line != old[row]]
-        strips = self._strips[: len(lines)] + [Strip([])] * (len(lines) - len(self._strips))
-        for row in changed:
-            strips[row] = Strip(
-                [Segment(text, style_of(ink, theme)) for text, ink in lines[row]], region.width
-            )
-        self.lines, self._strips, self._look, self._drawn_for = lines, strips, look, reason
-        if changed:
-            self.refresh(Region(0, changed[0], region.width, changed[-1] - changed[0] + 1))
+    def lines_for(self, scene: Scene, region: Region) -> list[Line]:
+        reason = (region, scene.layout.boxed, self.depends_on(scene))
+        if reason != self._drawn_for:
+            self._lines, self._drawn_for = self.draw(scene, region.width, region.height), reason
+        return self._lines
 
-    def render_lines(self, crop: Region) -> list[Strip]:
-        # In place of Textual's styling of each line, which costs more than drawing it.
-        blank = Strip.blank(crop.width)
-        return [
-            self._strips[row].crop_extend(crop.x, crop.right, None) if row < len(self._strips) else blank
-            for row in crop.line_range
-        ]
+    def click(self, scene: Scene, x: int, y: int, twice: bool) -> View:
+        return scene.view
+
+    def scroll(self, scene: Scene, by: int) -> View:
+        return scene.view
 
 
-class Pane(Surface):
+class Pane(Part):
     """A numbered pane, with a title and a border."""
 
     def __init__(self) -> None:
@@ -150,21 +119,14 @@ class Pane(Surface):
             x -= line_width([span])
         return ""
 
-    def on_click(self, event: events.Click) -> None:
-        x, y, twice = event.x - self._inset, event.y - 1, event.chain > 1
+    def click(self, scene: Scene, x: int, y: int, twice: bool) -> View:
+        x, y = x - self._inset, y - 1
+        named = self.title_word_at(x)[:1] if y < 0 else ""
+        focus = PANES[int(named) - 1] if named.isdigit() else self.slot
+        return self.clicked(scene, x, y, twice).but(focus=focus, prompt=None)
 
-        def click(scene: Scene) -> View:
-            named = self.title_word_at(x)[:1] if y < 0 else ""
-            focus = PANES[int(named) - 1] if named.isdigit() else self.slot
-            return self.clicked(scene, x, y, twice).but(focus=focus, prompt=None)
-
-        self.post_message(Intent(click))
-
-    def on_mouse_scroll_down(self) -> None:
-        self.post_message(Intent(lambda scene: lists.move(scene, 1, self.slot)))
-
-    def on_mouse_scroll_up(self) -> None:
-        self.post_message(Intent(lambda scene: lists.move(scene, -1, self.slot)))
+    def scroll(self, scene: Scene, by: int) -> View:
+        return lists.move(scene, by, self.slot)
 
 
 def _rule(left: Line, right: Line, width: int, ink: str) -> Line:

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Hashable
 from dataclasses import replace
 
-from textual.geometry import Region
-
 from rltui.charts.chart import Chart, chart_lines, note_rows
 from rltui.charts.plot import MARKS, Plot, Spec, draw
 from rltui.charts.text import Line, cut_middle, inert, joined, line_width
@@ -14,6 +12,7 @@ from rltui.metrics.service import nearest_step
 from rltui.tui.actions.choose import open_chart
 from rltui.tui.actions.steps import cursor_to
 from rltui.tui.panes.base import Pane
+from rltui.tui.region import Region
 from rltui.tui.scene import Scene
 from rltui.tui.tabs.base import message
 from rltui.tui.view import CHARTS, METRICS, WALL, View

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from textual import events
-from textual.geometry import Region
-
 from rltui.charts.text import Line, fit, inert, spread, tinted
 from rltui.tui.help import help_lines
 from rltui.tui.layout import popup_region
 from rltui.tui.menus import MENUS, entries_of
-from rltui.tui.panes.base import Intent, Surface
+from rltui.tui.panes.base import Part
 from rltui.tui.prompts import accept, help_region_rows, type_key
+from rltui.tui.region import Region
 from rltui.tui.scene import Scene
 from rltui.tui.tabs.base import page_of
 from rltui.tui.view import View
@@ -25,7 +23,7 @@ def region_of(scene: Scene) -> Region | None:
     return popup_region(*scene.size, MENU_ROWS) if prompt is not None and prompt.kind in MENUS else None
 
 
-class Popup(Surface):
+class Popup(Part):
     slot = "popup"
 
     def __init__(self) -> None:
@@ -55,22 +53,12 @@ class Popup(Surface):
             [("╰", "accent"), *fit([edge, (" more ↓ " * more, "dim")], width, edge), ("╯", "accent")],
         ][:height]
 
-    def on_click(self, event: events.Click) -> None:
-        row = self._rows.start + event.y - 1
+    def click(self, scene: Scene, x: int, y: int, twice: bool) -> View:
+        prompt, row = scene.view.prompt, self._rows.start + y - 1
+        if prompt is not None and prompt.kind in MENUS and row in self._rows:
+            return accept(scene, prompt._replace(choice=row))
+        return scene.view.but(prompt=None)
 
-        def click(scene: Scene) -> View:
-            prompt = scene.view.prompt
-            if prompt is not None and prompt.kind in MENUS and row in self._rows:
-                return accept(scene, prompt._replace(choice=row))
-            return scene.view.but(prompt=None)
-
-        self.post_message(Intent(click))
-
-    def on_mouse_scroll_down(self) -> None:
-        self._press("down")
-
-    def on_mouse_scroll_up(self) -> None:
-        self._press("up")
-
-    def _press(self, name: str) -> None:
-        self.post_message(Intent(lambda s: type_key(s, s.view.prompt, name) if s.view.prompt else s.view))
+    def scroll(self, scene: Scene, by: int) -> View:
+        prompt = scene.view.prompt
+        return type_key(scene, prompt, "down" if by > 0 else "up") if prompt else scene.view

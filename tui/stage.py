@@ -1,0 +1,71 @@
+"""The scene as it changes, and the parts that draw it. Nothing here needs Textual."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+
+from rltui.charts.text import Line
+from rltui.runs.run import Catalog
+from rltui.runs.select import natural
+from rltui.tui.keys import Action
+from rltui.tui.panes.bars import Footer, Header
+from rltui.tui.panes.base import Part
+from rltui.tui.panes.charts import ChartsPane
+from rltui.tui.panes.details import DetailsPane
+from rltui.tui.panes.files import FilesPane
+from rltui.tui.panes.metrics import MetricsPane
+from rltui.tui.panes.popup import Popup, region_of
+from rltui.tui.panes.runs import RunsPane
+from rltui.tui.region import Region
+from rltui.tui.scene import Scene
+from rltui.tui.view import View
+
+MAX_START_OVERLAY = 8
+
+
+class Stage:
+    def __init__(self, view: View, overlay_all: bool = False) -> None:
+        self.scene = Scene(Catalog(), view, {}, (80, 24), time.time())
+        panes = (FilesPane(), RunsPane(), MetricsPane(), ChartsPane(), DetailsPane())
+        self.parts: tuple[Part, ...] = (Header(), *panes, Footer(), Popup())
+        self._overlay_all = overlay_all
+        self._touched = False
+
+    def resize(self, width: int, height: int) -> None:
+        self.scene = replace(self.scene, size=(width, height))
+
+    def set_view(self, view: View) -> None:
+        self.scene = replace(self.scene, view=view)
+
+    def act(self, action: Action) -> None:
+        self._touched = True
+        if self.scene.view.notice:
+            self.set_view(self.scene.view.but(notice=""))
+        self.set_view(action(self.scene))
+
+    def take(self, catalog: Catalog) -> None:
+        numbers, view = self.scene.numbers, self.scene.view
+        was_loading = self.scene.catalog.progress is not None
+        if was_loading and not self._touched:
+            # Letters follow the names' order, unless the user has begun to rely on them.
+            numbers = {}
+        for run in sorted(
+            (run for run in catalog.runs if run.id not in numbers), key=lambda run: natural(run.name)
+        ):
+            numbers[run.id] = len(numbers)
+        if was_loading and catalog.progress is None and self._overlay_all:
+            self._overlay_all = False
+            view = view.but(overlay=tuple(sorted(catalog.by_id, key=numbers.__getitem__))[:MAX_START_OVERLAY])
+        self.scene = replace(self.scene, catalog=catalog, view=view, numbers=numbers, now=time.time())
+        if view.run is None and catalog.progress is None and self.scene.run is not None:
+            # From here on the highlight stays, whichever run is written to next.
+            self.set_view(view.but(run=self.scene.run.id))
+
+    def drawn(self) -> Iterator[tuple[Part, Region | None, list[Line]]]:
+        """Each part with its place, which is None if it is hidden, and its lines."""
+        regions = self.scene.layout.regions | {Popup.slot: region_of(self.scene) or Region()}
+        for part in self.parts:
+            region = regions.get(part.slot)
+            yield (part, region, part.lines_for(self.scene, region)) if region else (part, None, [])

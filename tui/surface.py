@@ -1,0 +1,72 @@
+"""The Textual widget that shows a part's lines, and passes its mouse events on."""
+
+from __future__ import annotations
+
+from rich.segment import Segment
+from textual import events, geometry
+from textual.message import Message
+from textual.strip import Strip
+from textual.widget import Widget
+
+from rltui.charts.palette import style_of
+from rltui.charts.text import Line
+from rltui.tui.keys import Action
+from rltui.tui.panes.base import Part
+from rltui.tui.region import Region
+
+
+class Intent(Message):
+    """A wish to change the view."""
+
+    def __init__(self, action: Action) -> None:
+        super().__init__()
+        self.action = action
+
+
+class Surface(Widget):
+    ALLOW_SELECT = False
+
+    def __init__(self, part: Part) -> None:
+        super().__init__(id=part.slot)
+        self.part = part
+        self.lines: list[Line] = []
+        self._strips: list[Strip] = []
+        self._place: Region | None = None
+        self._theme = ""
+
+    def show(self, lines: list[Line], place: Region | None, theme: str) -> None:
+        """Repaints only the lines that changed."""
+        old = self.lines if (place, theme) == (self._place, self._theme) else []
+        if place != self._place:
+            self.display = bool(place)
+            if place:
+                self.styles.offset = (place.x, place.y)
+                self.styles.width, self.styles.height = place.width, place.height
+        self._place, self._theme, self.lines = place, theme, lines
+        if not place or lines is old:
+            return
+        changed = [row for row, line in enumerate(lines) if row >= len(old) or line != old[row]]
+        self._strips = self._strips[: len(lines)] + [Strip([])] * (len(lines) - len(self._strips))
+        for row in changed:
+            self._strips[row] = Strip(
+                [Segment(text, style_of(ink, theme)) for text, ink in lines[row]], place.width
+            )
+        if changed:
+            self.refresh(geometry.Region(0, changed[0], place.width, changed[-1] - changed[0] + 1))
+
+    def render_lines(self, crop: geometry.Region) -> list[Strip]:
+        # In place of Textual's styling of each line, which costs more than drawing it.
+        blank = Strip.blank(crop.width)
+        return [
+            self._strips[row].crop_extend(crop.x, crop.right, None) if row < len(self._strips) else blank
+            for row in crop.line_range
+        ]
+
+    def on_click(self, event: events.Click) -> None:
+        self.post_message(Intent(lambda scene: self.part.click(scene, event.x, event.y, event.chain > 1)))
+
+    def on_mouse_scroll_down(self) -> None:
+        self.post_message(Intent(lambda scene: self.part.scroll(scene, 1)))
+
+    def on_mouse_scroll_up(self) -> None:
+        self.post_message(Intent(lambda scene: self.part.scroll(scene, -1)))
