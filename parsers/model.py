@@ -16,6 +16,9 @@ Ints = npt.NDArray[np.int64]
 # Columns that a format supplies itself. No logged name starts with NUL.
 STEP = "\0step"
 TIME = "\0time"  # Unix seconds
+OFFSET = "\0offset"  # in a console log, the byte at which the row's line starts
+# A stream of the machine's own readings, which have a TIME but no step.
+SYSTEM = "\0system"
 # Joins a typed row's type to its keys, so that `eval` + `step` is still known as a step.
 LANE = "\x1f"
 
@@ -37,11 +40,13 @@ class Facts(Struct):
     """What a log says of its run as a whole. Later facts replace earlier ones."""
 
     name: str | None = None
+    job_id: str | None = None  # shared by the files of one job, such as those of a resumed W&B run
     config: dict[str, Any] = field(default_factory=dict)
     summary: dict[str, Any] = field(default_factory=dict)
     total_steps: float | None = None
     outcome: Literal["finished", "failed"] | None = None
     reason: str | None = None
+    failure_offset: int | None = None  # in a console log, the byte at which the traceback starts
     saved_step: float | None = None
     save_every: float | None = None
 
