@@ -1,10 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: test lint demo bench screenshots
+.PHONY: test test-writers lint demo bench screenshots
 
 test: .venv/.ready
 	$(BIN)/python -m pytest -q -n auto --maxprocesses 4
+
+# Runs the real training tools, and checks rltui against what they write.
+test-writers: .venv/.ready .venv-writers/.ready .venv-writers-old/.ready
+	WRITERS_PYTHON=$(CURDIR)/.venv-writers/bin/python OLD_WRITERS_PYTHON=$(CURDIR)/.venv-writers-old/bin/python \
+		$(BIN)/python -m pytest -q tests/writers $(ARGS)
 
 lint: .venv/.ready
 	$(BIN)/ruff check .
@@ -26,4 +31,11 @@ screenshots: .venv/.ready
 .venv/.ready: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	touch $@
+
+.venv-writers/.ready: tests/writers/requirements.txt
+.venv-writers-old/.ready: tests/writers/requirements-old.txt
+.venv-writers/.ready .venv-writers-old/.ready:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --no-compile --requirement $<
 	touch $@
