@@ -30,7 +30,8 @@ _Crc = TypeVar("_Crc", int, npt.NDArray[Any])
 
 
 def masked(crc: _Crc) -> _Crc:
-    return ((crc >> 15 | crc << 17) + _MASK_DELTA) & 0xFFFFFFFF
+    stored: _Crc = ((crc >> 15 | crc << 17) + _MASK_DELTA) & 0xFFFFFFFF
+    return stored
 
 
 def checksum(data: bytes) -> int:
