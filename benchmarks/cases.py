@@ -5,6 +5,7 @@ from pathlib import Path
 
 from benchmarks import measure
 from benchmarks.report import Result
+from benchmarks.tree import RUNS, prepare_tree
 from benchmarks.workloads import LONG, REFERENCE, SMALL, SWEEP, Workload, prepare
 
 IDLE_SECONDS = 5
@@ -44,8 +45,30 @@ def idle(trials: int) -> Iterator[Result]:
         yield Result(f"Idle, {name}: CPU", [100 * share for _, share in samples], "%", 1)
 
 
+def parse(trials: int) -> Iterator[Result]:
+    """Reading alone, in one process, as the app's workers do it."""
+    scalars = LONG.steps * LONG.metrics
+    for log_format, target in (
+        ("jsonl", None),
+        ("csv", 100),
+        ("console", 30),
+        ("tensorboard", 1),
+        ("wandb", None),
+    ):
+        (path,) = (path for path in prepare(LONG, log_format).rglob("*") if path.is_file())
+        is_text = log_format in ("jsonl", "csv", "console")
+        amount, unit = (path.stat().st_size, "MB/s") if is_text else (scalars, "M/s")
+        rates = [amount / 1e6 / measure.parse_seconds(path) for _ in range(trials)]
+        yield Result(f"Parsing, long: {log_format}", rates, unit, target, at_least=True)
+
+
+def tree(trials: int) -> Iterator[Result]:
+    seconds = [measure.listing_seconds(prepare_tree(), RUNS) for _ in range(trials)]
+    yield Result("rltui ls, 50,000 files with 200 runs", seconds, "s", 2)
+
+
 CASES: dict[str, Callable[[int], Iterator[Result]]] = {
-    case.__name__: case for case in (start, load, cursor, redraw, idle)
+    case.__name__: case for case in (start, load, cursor, redraw, idle, parse, tree)
 }
 
 

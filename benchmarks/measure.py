@@ -1,6 +1,8 @@
 """Time the app from outside, by what reaches its terminal."""
 
+import os
 import re
+import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
@@ -10,6 +12,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.terminal import BRAILLE, RLTUI, Terminal, fresh_home, is_loaded
+from rltui.runs.log import Log
 
 SIZE = (160, 45)
 LOAD_TIMEOUT = 120
@@ -89,6 +92,28 @@ def peak_memory(terminal: Terminal) -> int:
         peak = re.search(r"VmHWM:\s*(\d+)", status.read_text()) if status.exists() else None
         total += int(peak[1]) * 1024 if peak else process.memory_info().rss
     return total
+
+
+def parse_seconds(path: Path) -> float:
+    bytes(16 << 20)  # as the command does at its start
+    log, started = Log(path, named=True), time.perf_counter()
+    while log.poll(final=True):
+        pass
+    if not log.has_rows or log.problems():
+        raise MeasurementError(f"{path} was not read whole: {log.problems()}")
+    return time.perf_counter() - started
+
+
+def listing_seconds(path: Path, runs: int) -> float:
+    with tempfile.TemporaryDirectory() as home:
+        started = time.perf_counter()
+        listed = subprocess.run(
+            [RLTUI, "ls", path], capture_output=True, env=os.environ | fresh_home(Path(home))
+        )
+        seconds = time.perf_counter() - started
+    if listed.stdout.count(b"\n") != runs + 1:
+        raise MeasurementError(f"not all {runs} runs were listed:\n{listed.stderr.decode()}")
+    return seconds
 
 
 def _cpu_seconds(terminal: Terminal) -> float:

@@ -15,6 +15,7 @@ class Result:
     samples: Sequence[float]
     unit: str
     target: float | None = None
+    at_least: bool = False
 
 
 def header(size: tuple[int, int]) -> str:
@@ -31,7 +32,9 @@ def row(result: Result) -> str:
     target = verdict = ""
     if result.target is not None:
         target = f"{result.target:g} {result.unit}"
-        verdict = "met" if middle <= result.target else "MISSED"
+        verdict = (
+            "met" if (middle >= result.target if result.at_least else middle <= result.target) else "MISSED"
+        )
     value = f"{_number(middle)} {result.unit}"
     return _ROW.format(result.label, value, spread, len(result.samples), target, verdict).rstrip()
 

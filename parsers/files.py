@@ -9,13 +9,14 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from rltui.parsers.model import Batch, Decoder, Fault, Replaced, Update
+from rltui.parsers.model import Batch, Decoder, Fault, Refused, Replaced, Update
 
 CHUNK_BYTES = 1024 * 1024
 # Bytes compared at each end of what was read, to tell an append from a rewrite.
 WITNESS_BYTES = 4096
 # A file this quiet is not in the middle of a write.
 SETTLE_SECONDS = 5.0
+MAX_DOCUMENT_BYTES = 1024 * 1024 * 1024
 
 
 class Stamp(NamedTuple):
@@ -115,8 +116,11 @@ class CutShort(Exception):
 class RewrittenFile:
     """Parses a whole document whenever it changes, a batch a poll."""
 
-    def __init__(self, path: Path, parse: Callable[[bytes], Iterator[Batch]]) -> None:
+    def __init__(
+        self, path: Path, parse: Callable[[bytes], Iterator[Batch]], limit: int = MAX_DOCUMENT_BYTES
+    ) -> None:
         self._path = path
+        self._limit = limit
         self._parse = parse
         self._stamp: Stamp | None = None
         self._batches: Iterator[Batch] | None = None
@@ -129,6 +133,8 @@ class RewrittenFile:
             stamp = stamp_of(self._path)
             if stamp == self._stamp:
                 return None
+            if stamp.size > self._limit:
+                raise Refused(f"the file is read whole, and is over the limit of {self._limit >> 20} MB")
             reset = self._begin()
             self._stamp = stamp
         assert self._stamp is not None
@@ -154,7 +160,7 @@ class RewrittenFile:
             if self._read_whole:
                 self._passing = [Fault(f"{cut}; showing the last good reading")]
                 return False
-            self._passing = [Fault(f"{cut}; showing the rows before that")]
+            self._passing = [Fault(f"{cut}; showing what comes before that")]
             self._batches = cut.batches
         else:
             self._passing = []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from pathlib import Path
 
 from rltui.parsers.files import GrowingFile
@@ -10,7 +11,7 @@ from rltui.parsers.jsontext import FAST, FAST_ERRORS, as_text, objects_in, quote
 from rltui.parsers.judge import JUDGED_ROWS, are_metric_rows
 from rltui.parsers.lines import LineBuffer
 from rltui.parsers.model import Batch, Fault, Format
-from rltui.parsers.rows import Row, rows_to_batch
+from rltui.parsers.rows import Row, rows_to_batches
 from rltui.parsers.uniform import Shape, learn_shape
 
 SNIFFED_LINES = 40
@@ -30,29 +31,31 @@ class JsonLinesDecoder:
         lines, first_line, faults = self._lines.take(data)
         batches = [Batch(faults=faults)] if faults else []
         if lines:
-            batches.append(self._decode(lines, first_line))
+            batches.extend(self._decode(lines, first_line))
         # A whole object needs no newline to be final.
         if self._lines.rest_bytes and data.rstrip(b" \t\r|").endswith(b"}"):
             rows, broken = _salvage(as_text(self._lines.rest))
             if rows and not broken:
                 self._lines.drop_rest()
                 self._started = True
-                batches.append(rows_to_batch(rows))
+                batches.extend(rows_to_batches(rows))
         return batches
 
     def peek_end(self) -> list[Batch]:
         rows, broken = _salvage(as_text(self._lines.rest))
-        batch = rows_to_batch(rows)
+        batches = rows_to_batches(rows)
         if broken and (self._started or rows):
-            batch.faults.append(Fault("the last line is unfinished", f"line {self._lines.next_line}"))
-        return [batch]
+            batches.append(
+                Batch(faults=[Fault("the last line is unfinished", f"line {self._lines.next_line}")])
+            )
+        return batches
 
-    def _decode(self, lines: bytes, first_line: int) -> Batch:
+    def _decode(self, lines: bytes, first_line: int) -> list[Batch]:
         if self._shape is None and not self._started:
             self._shape = learn_shape(_strict_rows(lines[: lines.find(b"\n")]) or [], None)
         if self._shape and (batch := self._decode_uniform(self._shape, lines)):
             self._started = self._started or batch.count > 0
-            return batch
+            return [batch]
         faults: list[Fault] = []
         rows = _strict_rows(lines)
         if rows is None:
@@ -62,9 +65,7 @@ class JsonLinesDecoder:
         if rows:
             self._started = True
             self._shape = learn_shape(rows, self._shape)
-        batch = rows_to_batch(rows)
-        batch.faults.extend(faults)
-        return batch
+        return rows_to_batches(rows) + ([Batch(faults=faults)] if faults else [])
 
     def _decode_uniform(self, shape: Shape, lines: bytes) -> Batch | None:
         if not self._nonfinite and (batch := shape.decode(lines)):
@@ -111,6 +112,7 @@ def _salvage(line: str) -> tuple[list[Row], bool]:
     return rows, broken or not _WRAPPING.fullmatch(line, done)
 
 
+@lru_cache(maxsize=1)  # more than one format asks
 def leading_rows(head: bytes) -> list[Row]:
     """The rows on a file's first lines; none if they are a few examples in some other text."""
     rows: list[Row] = []
@@ -118,13 +120,17 @@ def leading_rows(head: bytes) -> list[Row]:
     for line in unwrap(head).split(b"\n", SNIFFED_LINES)[:SNIFFED_LINES]:
         if line.lstrip().startswith(b"{"):
             rows.extend(_strict_rows(line) or _salvage(as_text(line))[0])
+            if len(rows) >= JUDGED_ROWS:
+                break
         elif line.strip():
             others += 1
     return rows if others <= max(4, len(rows)) or len(rows) >= JUDGED_ROWS else []
 
 
 def _sniff(head: bytes, path: Path) -> bool:
-    return are_metric_rows(leading_rows(head))
+    rows = leading_rows(head) if b"{" in head else []
+    # One object in a .json file is a result or a summary. If it is a log after all, a second will follow.
+    return are_metric_rows(rows) and (len(rows) > 1 or path.suffix.lower() != ".json")
 
 
 FORMAT = Format("jsonl", _sniff, lambda path: GrowingFile(path, JsonLinesDecoder()))

@@ -15,6 +15,7 @@ _LEFT_PIPES = re.compile(rb"^[ \t]*\|(?:[ \t|:-]*(?=\r?$)|[ \t|]*)", re.MULTILIN
 _RIGHT_PIPES = re.compile(rb"\|[ \t|]*(?=\r?$)", re.MULTILINE)
 _START = re.compile(rb'^[ \t]*(?:\{\s*(?:["}]|\Z)|\[\s*(?:[\[{]|\Z))', re.MULTILINE)
 _OBJECT_START = re.compile(r'\{\s*"')
+_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?|[][{},]')
 
 # Python's own reader takes bare NaN and tells where a value ends, but is several times slower.
 LENIENT = json.JSONDecoder(strict=False)
@@ -67,6 +68,28 @@ def value_at(text: str, start: int) -> tuple[Any, int]:
         return LENIENT.raw_decode(text, start)
     except RecursionError:
         raise ValueError("nested too deeply") from None
+
+
+def closed_early(text: str, error: ValueError) -> tuple[Any, int]:
+    """The value that a broken document would have had it ended before the break, and the break's line."""
+    end = error.pos if isinstance(error, json.JSONDecodeError) else len(text)
+    open_brackets: list[str] = []
+    cut, closing = 0, ""
+    for token in _TOKEN.finditer(text, 0, end):
+        sign = token[0]
+        if sign in ("[", "{"):
+            open_brackets.append("]" if sign == "[" else "}")
+        elif sign in ("]", "}") and open_brackets:
+            open_brackets.pop()
+        # Never within a row, whose other values would go missing unseen.
+        in_row = open_brackets[-2:] == ["]", "}"] or open_brackets[-2:] == ["]", "]"]
+        if sign in (",", "]", "}") and not in_row and len(open_brackets) < 50:
+            cut, closing = token.start() if sign == "," else token.end(), "".join(reversed(open_brackets))
+    try:
+        value = value_at(text[:cut] + closing, 0)[0]
+    except ValueError:
+        value = None
+    return value, text.count("\n", 0, end) + 1
 
 
 def objects_in(text: str, start: int = 0) -> Iterator[tuple[dict[str, Any] | None, int, int]]:

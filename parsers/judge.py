@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from rltui.parsers.keys import EPISODE, plain, step_rank
-from rltui.parsers.rows import ENVELOPES, Row, number_in
+from rltui.parsers.rows import ENVELOPES, Row, long_form, number_in
 
 PROMPT_KEYS = ("prompt", "prompts", "input", "question", "query", "instruction", "problem")
 COMPLETION_KEYS = ("completion", "completions", "response", "output", "generation", "generated_text")
@@ -19,10 +19,10 @@ JUDGED_ROWS = 8
 
 def are_sample_rows(rows: Sequence[Row]) -> bool:
     """Whether the rows hold prompts with their completions."""
-    texts = {plain(key) for row in rows for key, value in row.items() if isinstance(value, str | list)}
+    texts = {plain(key) for row in rows[:2] for key, value in row.items() if isinstance(value, str | list)}
     if texts.isdisjoint(PROMPT_KEYS) or texts.isdisjoint(COMPLETION_KEYS):
         return False
-    return not any(_OPTIMISER_KEY.search(plain(key)) for row in rows for key in row)
+    return not any(_OPTIMISER_KEY.search(plain(key)) for key in set().union(*rows))
 
 
 def are_metric_rows(rows: Sequence[Row]) -> bool:
@@ -45,11 +45,22 @@ def are_metric_rows(rows: Sequence[Row]) -> bool:
         return len(numbers) > 1 and any(rank < EPISODE for rank in ranks)
     if ranks:
         return len(numbers) > 1
+    if _name_runs(rows):
+        return False
     # A data set, whose answers may well be numbers.
     if any(plain(key) in PROMPT_KEYS for key in others - numbers):
         return False
     measures = [key for key in numbers if not _IDENTIFIER.search(plain(key))]
     return bool(measures) and len(measures) >= len(others - numbers)
+
+
+def _name_runs(rows: Sequence[Row]) -> bool:
+    """Whether each row sums up another run."""
+    keys = [
+        key for key in rows[0] if plain(key) in ("run_name", "name", "run", "run_id", "model", "experiment")
+    ]
+    named_apart = any(len({str(row.get(key)) for row in rows}) == len(rows) for key in keys)
+    return named_apart and not long_form(tuple(rows[0]))
 
 
 def _index_files(numbers: set[str], others: set[str]) -> bool:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from rltui.parsers.keys import plain, step_rank
-from rltui.parsers.model import LANE, TIME, Batch, Column, Facts, Fault, Floats, Ints
+from rltui.parsers.model import LANE, SYSTEM, TIME, Batch, Column, Facts, Fault, Floats, Ints
 
 LANE_KEYS = frozenset({"type", "split", "phase"})
 ENVELOPES = frozenset({"data", "metrics", "logs", "scalars"})
@@ -62,6 +62,32 @@ def flatten_config(config: dict[Any, Any], prefix: str = "", depth: int = 0) -> 
         else:
             flat[f"{prefix}{key}"] = value
     return flat
+
+
+def rows_to_batches(rows: Sequence[Row]) -> list[Batch]:
+    """A batch for each run that the rows name, with rows of one name and value made like the others."""
+    streams: dict[str, list[Row]] = defaultdict(list)
+    for row in rows:
+        run = row.get("run")
+        stream = SYSTEM if row.get("_wandb") is True else run if type(run) is str else ""
+        pair = long_form(tuple(row)) if len(row) < 12 else None
+        if pair and type(name := row[pair[0]]) is str:
+            row = {**{key: cell for key, cell in row.items() if key not in pair}, name: row[pair[1]]}
+        streams[stream].append(row)
+    batches = [rows_to_batch(own) for own in streams.values()]
+    for batch, stream in zip(batches, streams):
+        batch.stream = stream
+    return batches
+
+
+@lru_cache(maxsize=1024)
+def long_form(keys: tuple[str, ...]) -> tuple[str, str] | None:
+    """The keys of the metric's name and of its value, if a row holds just one point."""
+    by_plain = {plain(key): key for key in keys}
+    name = next(
+        (by_plain[key] for key in ("metric", "metric_name", "tag", "name", "key") if key in by_plain), None
+    )
+    return (name, by_plain["value"]) if name and "value" in by_plain else None
 
 
 def rows_to_batch(rows: Sequence[Row]) -> Batch:

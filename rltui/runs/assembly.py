@@ -7,14 +7,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from rltui.parsers.config import ID as CONFIG
+from rltui.parsers.sample_files import ID as SAMPLES
 from rltui.runs.checkpoints import checkpoint_step, checkpoints_of, saved_in
+from rltui.runs.configs import configs_beside, with_config
 from rltui.runs.log import Log
+from rltui.runs.merging import Job, Merger, history_of
 from rltui.runs.naming import Origin, name_runs
+from rltui.runs.places import job_folder, launch_of, wandb_run_folder
 from rltui.runs.run import Checkpoint, Options, Run
-from rltui.runs.strands import STATE_FORMAT, Piece, Strand, strands_in
+from rltui.runs.strands import EVENTS, MONITOR, STATE_FORMAT, WANDB, Piece, Strand, strands_in
 from rltui.runs.walk import Folder
-
-Job = tuple[Strand, ...]
 
 
 class _Built(NamedTuple):
@@ -28,6 +31,8 @@ class Assembly:
         self._folders = folders
         self._strands: dict[Path, list[Strand]] = {}
         self._unread: dict[Path, list[Log]] = {}
+        self._configs: dict[Path, list[Piece]] = {}
+        self._merger = Merger()
         self._built: dict[Job, _Built] = {}
         self._ids: dict[tuple[Path, str], str] = {}
         self._names: tuple[list[Origin], list[str]] = ([], [])
@@ -39,13 +44,23 @@ class Assembly:
             for log in logs
             for stream, history in log.histories(options.step_key).items()
         ]
-        if pieces:
+        configs = [piece for piece in pieces if piece.log.format == CONFIG and piece.history.facts.config]
+        if configs != self._configs.get(home, []):
+            self._configs[home] = configs
+            self._built.clear()
+        if pieces := [piece for piece in pieces if piece.log.format != CONFIG]:
             self._strands[home], self._unread[home] = strands_in(home, pieces), unread
         elif home in self._strands:
             del self._strands[home], self._unread[home]
 
+    def has_runs(self, home: Path) -> bool:
+        return home in self._strands or job_folder(home) in self._strands
+
     def runs(self, options: Options) -> tuple[Run, ...]:
-        jobs: list[Job] = [(strand,) for strands in self._strands.values() for strand in strands]
+        strands = [strand for strands in self._strands.values() for strand in strands]
+        jobs = self._merger.jobs([strand for strand in strands if strand.format != SAMPLES])
+        jobs = [job for job in jobs if any(map(_shows_a_run, job))]
+        jobs = jobs or [(strand,) for strand in strands if strand.format == SAMPLES]
         taken = {self._built[job].run.id for job in jobs if job in self._built}
         self._built = {job: self._built.get(job) or self._build(job, taken, options) for job in jobs}
         origins = [built.origin for built in self._built.values()]
@@ -63,15 +78,17 @@ class Assembly:
 
     def _build(self, job: Job, taken: set[str], options: Options) -> _Built:
         lead = job[0]
-        history = lead.history
+        beside = [configs_beside(strand, self._configs, self._strands, self._folders) for strand in job]
+        history = with_config(history_of(job), next(filter(None, beside), []))
         logs = [piece.log for strand in job for piece in strand.pieces]
-        in_checkpoints = any(log.path.parent != lead.home for log in logs) and lead.format == STATE_FORMAT
+        in_checkpoints = lead.format == STATE_FORMAT and any(
+            p.log.path.parent != lead.home for p in lead.pieces
+        )
         files = tuple(dict.fromkeys(log.path for log in logs + self._unread[lead.home] * in_checkpoints))
-        first = lead.pieces[0]
         run = Run(
             id=self._identify(job, taken),
             name="",
-            path=files[0] if len(files) == 1 else lead.home,
+            path=files[0] if len(files) == 1 else job_folder(lead.home) if len(job) > 1 else lead.home,
             files=files,
             formats=tuple(dict.fromkeys(strand.format for strand in job)),
             history=history,
@@ -80,8 +97,7 @@ class Assembly:
             growth=max((log.growth for log in logs if log.growth), key=lambda seen: seen[0], default=None),
             chosen_roles=options.roles,
         )
-        file = "" if in_checkpoints else first.log.path.name
-        return _Built(run, Origin(lead.home, file, history.facts.name or first.stream))
+        return _Built(run, _origin(lead, in_checkpoints))
 
     def _checkpoints_on_disk(self, job: Job, files: tuple[Path, ...]) -> list[Checkpoint]:
         found = [
@@ -106,6 +122,21 @@ class Assembly:
         taken.add(chosen)
         self._ids.update(dict.fromkeys(members, chosen))
         return chosen
+
+
+def _shows_a_run(strand: Strand) -> bool:
+    facts = strand.history.facts
+    return bool(len(strand.history.steps) or facts.outcome or facts.saved_step)
+
+
+def _origin(lead: Strand, in_checkpoints: bool) -> Origin:
+    given = lead.history.facts.name or lead.pieces[0].stream
+    if folder := wandb_run_folder(lead.path):
+        return Origin(lead.home / folder.name.rpartition("-")[2], "", given, lead.format, needs_parent=True)
+    if lead.format == EVENTS and len({launch_of(piece.log.path) for piece in lead.pieces}) == 1:
+        return Origin(launch_of(lead.path), "", given, lead.format)
+    is_folder = in_checkpoints or lead.format in (EVENTS, MONITOR, WANDB) or len(lead.pieces) > 1
+    return Origin(lead.home, "" if is_folder else lead.path.name, given, lead.format)
 
 
 def _attempts_of(run: Run) -> tuple[Run, ...]:

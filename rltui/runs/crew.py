@@ -6,6 +6,7 @@ import contextlib
 import os
 import subprocess
 import sys
+import time
 from multiprocessing.connection import Connection, wait
 from typing import cast
 
@@ -13,6 +14,7 @@ from rltui.runs.log import Log
 from rltui.runs.worker import TICKET_BYTES, Delivery
 
 MAX_WORKERS = 4
+START_SECONDS = 1.0
 # All tickets must fit in a pipe at once.
 MAX_TICKETS = 2048
 # A worker gets the parent's import path; by itself it would import from the current folder.
@@ -39,7 +41,8 @@ class Crew:
         with contextlib.suppress(OSError):
             for _ in range(min(MAX_WORKERS, core_count(), len(self.waiting))):
                 self._start(tickets, final)
-        os.close(tickets)
+        self._tickets = tickets
+        self._started = time.monotonic()
 
     def _start(self, tickets: int, final: bool) -> None:
         results, inlet = os.pipe()
@@ -66,8 +69,13 @@ class Crew:
             unread = [(log, Delivery(ticket)) for ticket, log in self.waiting.items()]
             self.waiting.clear()
             return unread
+        ready = cast("list[Connection]", wait(list(self._workers), seconds))
+        if seconds and not ready and time.monotonic() > self._started + START_SECONDS:
+            # On a busy machine the workers hardly get a turn, so the parent takes a file too.
+            ticket = int.from_bytes(drawn, "little") if (drawn := os.read(self._tickets, TICKET_BYTES)) else None
+            return [] if ticket is None else [(self.waiting.pop(ticket), Delivery(ticket))]
         received = []
-        for connection in cast("list[Connection]", wait(list(self._workers), seconds)):
+        for connection in ready:
             try:
                 delivery: Delivery = connection.recv()
             except (EOFError, OSError):
@@ -80,6 +88,7 @@ class Crew:
         return received
 
     def close(self) -> None:
+        os.close(self._tickets)
         for connection, worker in list(self._workers.items()):
             worker.kill()
             with contextlib.suppress(subprocess.TimeoutExpired):

@@ -12,7 +12,7 @@ import numpy as np
 import numpy.typing as npt
 
 from rltui.parsers.keys import plain
-from rltui.parsers.model import LANE, TIME, Facts, Floats
+from rltui.parsers.model import LANE, OFFSET, TIME, Facts, Floats
 from rltui.parsers.rows import CLOCK_KEYS
 from rltui.runs.resumes import Resume, find_resumes
 from rltui.runs.series import NO_VALUES, LazySeries, Series, distinct, is_sorted
@@ -37,6 +37,7 @@ class History:
     resumes: tuple[float, ...] = ()
     attempts: tuple[History, ...] = ()  # what the resumes replaced, oldest first
     notes: tuple[str, ...] = ()
+    offsets: Series | None = None  # of a console log: the byte at which each step was printed
 
 
 class _Layout(NamedTuple):
@@ -141,6 +142,7 @@ class _Reading:
             steps=distinct(steps if in_order else np.sort(steps)),
             step_key=self._steps.key,
             clock=Series(clock.steps, clock.values / unit) if clock and unit != 1 else clock or None,
+            offsets=build([OFFSET]) if OFFSET in table.names else None,
             **more,
         )
 

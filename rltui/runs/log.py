@@ -7,9 +7,10 @@ from collections import deque
 from pathlib import Path
 
 from rltui.parsers.files import Stamp, stamp_of
-from rltui.parsers.formats import NoLog, detect
-from rltui.parsers.model import Fault, Refused, Replaced, Source, Update
+from rltui.parsers.formats import detect
+from rltui.parsers.model import Fault, NoLog, Refused, Replaced, Source, Update
 from rltui.parsers.rows import looks_like_number
+from rltui.parsers.sample_files import ID as SAMPLES
 from rltui.runs.history import History, read_history, shown_name
 from rltui.runs.run import Growth, Problem
 from rltui.runs.table import Snapshot, Table
@@ -29,7 +30,9 @@ class Log:
         self.done_bytes = 0
         self.loaded = False  # has been read to its end once
         self.changed = False  # since `histories` was last called
+        self.readings = 0  # how often the file was read from its start
         self.growth: Growth | None = None
+        self.reads_samples = False
         self._source: Source | None = None
         self._passed_over: Stamp | None = None
         self._tables: dict[str, Table] = {}
@@ -43,11 +46,19 @@ class Log:
     def is_untouched(self) -> bool:
         return not (self.done_bytes or self.loaded)
 
+    @property
+    def has_rows(self) -> bool:
+        return any(table.count for table in self._shown.values())
+
     def take_over(self, format_id: str, update: Update, source: Source | None) -> None:
         """Take in what a worker read. With its last update comes the source, to be followed from here."""
         self.format, self._source = format_id, source
         self._absorb(update)
         self.loaded = source is not None
+
+    def read_samples(self) -> None:
+        """Sample files can be huge, so their numbers are read only when there is nothing else to show."""
+        self.reads_samples, self._passed_over, self.loaded = True, None, False
 
     def poll(self, final: bool) -> bool:
         """Read a bounded amount. Returns whether there is more to read now."""
@@ -84,6 +95,9 @@ class Log:
             self._give_up(str(reason) if self.named else None)
             return None
         self.format, self._tables = found.id, {}
+        if found.id == SAMPLES and not self.reads_samples:
+            self._shown, self._passing, self.changed = self._tables, [], True
+            return None
         self._source = found.open(self.path)
         return self._source
 
@@ -110,6 +124,7 @@ class Log:
         replaces = self._shown is not self._tables and not (update.more and self.loaded)
         if replaces:
             self._shown = self._tables
+            self.readings += 1
         self.changed = self.changed or replaces or bool(update.batches) or update.passing != self._passing
         self._passing = update.passing
         if self.loaded and self._row_count() > rows_before and time.time() - self.modified < 3600:
@@ -135,11 +150,7 @@ class Log:
                 held = (version, read_history(Snapshot(table), step_key))
             current[stream] = held
         self._histories = current
-        return {
-            stream: history
-            for stream, (_, history) in current.items()
-            if len(history.steps) or history.facts.outcome or history.facts.saved_step
-        }
+        return {stream: history for stream, (_, history) in current.items()}
 
     def problems(self) -> list[Problem]:
         """Those of the histories last returned, too."""
@@ -152,6 +163,12 @@ class Log:
                 if name in table.names or looks_like_number(text.cause)
             )
         faults.extend(Fault(note) for _, history in self._histories.values() for note in history.notes)
-        if self.named and self.loaded and not faults and not self._row_count():
+        has_ending = any(table.facts.outcome for table in self._shown.values())
+        if (
+            self.named
+            and self.loaded
+            and self.format != SAMPLES
+            and not (faults or has_ending or self._row_count())
+        ):
             faults.append(Fault("no rows of metrics were found"))
         return [Problem(self.path, fault.cause, fault.place, fault.count) for fault in faults]

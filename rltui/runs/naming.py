@@ -13,12 +13,13 @@ from typing import NamedTuple
 _GENERIC = re.compile(
     r"""(?:train(?:er|ing)?|all|run|wandb|tb|lightning|tensorboard|ray)?[-_]?
     (?:metrics?|logs?|logging|state|history|progress|results?|outputs?|stats|scalars|events|runs?|saves|)
-    |files|data|out|nohup|stdout|stderr|console|monitor|mlruns|checkpoints?(?:[-_]\d+)?""",
+    |train|val|eval|test|validation|mlflow|meta|files|data|out|nohup|stdout|stderr|console|monitor|mlruns|checkpoints?(?:[-_]\d+)?""",
     re.IGNORECASE | re.VERBOSE,
 )
 # Names that tell runs apart but say nothing alone.
 _WEAK = re.compile(
-    r"(?:version|seed|exp|trial|rank|attempt|s|v)?[-_]?\d[\d_:.-]*|(?=.*\d)[0-9a-f]{8,}", re.IGNORECASE
+    r"(?:version|seed|exp|trial|rank|attempt|s|v)?[-_]?\d[\d_:.-]*|(?=.*\d)[0-9a-f]{8,}|[a-z]{3}\d\d_[\d-]{8}(?:_.*)?",
+    re.IGNORECASE,
 )
 _SUFFIX = re.compile(r"\.(?:jsonl?|ndjson|txt|log|out|err|csv|tsv|db|wandb)$", re.IGNORECASE)
 
@@ -27,20 +28,30 @@ class Origin(NamedTuple):
     folder: Path
     file: str = ""  # empty if the folder is the run
     given: str = ""  # what the log calls the run
+    format: str = ""
+    needs_parent: bool = False  # the folder's name is only an id
 
 
 def name_runs(origins: Sequence[Origin]) -> list[str]:
     parts = [_parts(origin) for origin in origins]
-    chosen = [set(_telling(mine)) for mine in parts]
+    chosen = [set(_telling(mine, origin.needs_parent)) for mine, origin in zip(parts, origins)]
     for _ in range(8):
         names = [_join(mine, places) for mine, places in zip(parts, chosen)]
         clashes: dict[str, list[int]] = defaultdict(list)
         for index, name in enumerate(names):
             clashes[name].append(index)
         groups = [group for group in clashes.values() if len(group) > 1]
+        # Two logs in one folder are told apart by format if they can be, not as `result` and `progress`.
+        groups = [group for group in groups if not _differ_by_format([origins[index] for index in group])]
         if not any([_widen(group, parts, chosen) for group in groups]):  # noqa: C419
             break
     return _numbered(names, origins)
+
+
+def _differ_by_format(origins: list[Origin]) -> bool:
+    return len({origin.folder for origin in origins}) == 1 and len({o.format for o in origins}) == len(
+        origins
+    )
 
 
 @lru_cache(maxsize=16384)
@@ -50,12 +61,12 @@ def _parts(origin: Origin) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=16384)
-def _telling(parts: tuple[str, ...]) -> tuple[int, ...]:
+def _telling(parts: tuple[str, ...], needs_parent: bool) -> tuple[int, ...]:
     places = []
     for place, part in enumerate(parts):
         if part and (place == 0 or not _GENERIC.fullmatch(part)):
             places.append(place)
-            if place == 0 or not _WEAK.fullmatch(part):
+            if place == 0 or not (_WEAK.fullmatch(part) or (needs_parent and place == 2)):
                 break
     return tuple(places) or (next((place for place, part in enumerate(parts) if part), 0),)
 
@@ -83,10 +94,12 @@ def _join(parts: tuple[str, ...], places: set[int]) -> str:
 
 
 def _numbered(names: list[str], origins: Sequence[Origin]) -> list[str]:
-    taken: dict[str, int] = defaultdict(int)
+    """Of runs that still share a name, the first by format keeps it."""
+    taken: dict[str, list[str]] = defaultdict(list)
     unique = list(names)
-    for index in sorted(range(len(names)), key=lambda index: origins[index].file):
-        taken[names[index]] += 1
-        if taken[names[index]] > 1:
-            unique[index] = f"{names[index]} #{taken[names[index]]}"
+    for index in sorted(range(len(names)), key=lambda index: (origins[index].format, origins[index].file)):
+        name, format_id = names[index], origins[index].format
+        if taken[name]:
+            unique[index] += f" #{len(taken[name]) + 1}" if format_id in taken[name] else f" ({format_id})"
+        taken[name].append(format_id)
     return unique

@@ -2,17 +2,30 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from rltui.runs.checkpoints import checkpoint_step
+from rltui.parsers.model import SYSTEM
+from rltui.parsers.sample_files import ID as SAMPLES
 from rltui.runs.history import History
+from rltui.runs.joining import by_the_clock, by_time, canonical, chained, side_by_side
 from rltui.runs.log import Log
+from rltui.runs.places import is_launch, launch_of
 
-STATE_FORMAT = "trainer-state"
+STATE_FORMAT, EVENTS, WANDB, MONITOR, CONSOLE = (
+    "trainer-state",
+    "tensorboard",
+    "wandb",
+    "sb3-monitor",
+    "console",
+)
+FIRST_POINTS = 12
 
 
 class Piece(NamedTuple):
@@ -22,6 +35,10 @@ class Piece(NamedTuple):
     stream: str
     history: History
 
+    @property
+    def started(self) -> float:
+        return float(self.history.clock.values[0]) if self.history.clock else self.log.modified
+
 
 @dataclass(frozen=True, eq=False)
 class Strand:
@@ -30,17 +47,79 @@ class Strand:
     pieces: tuple[Piece, ...]  # the one that names it comes first
     history: History
 
+    @property
+    def path(self) -> Path:
+        return self.pieces[0].log.path
 
-def home_of(path: Path) -> Path:
-    """The folder of the job that wrote a file."""
-    return path.parent if checkpoint_step(path.parent) is None else path.parent.parent
+    @property
+    def modified(self) -> float:
+        return max(piece.log.modified for piece in self.pieces)
+
+    @property
+    def started(self) -> float:
+        return self.pieces[0].started
+
+    @property
+    def first_step(self) -> float | None:
+        return float(self.history.steps[0]) if len(self.history.steps) else None
+
+    @cached_property
+    def stage(self) -> Hashable:
+        """Changes with each of its first steps, then ever more seldom, and whenever it is rewritten."""
+        count, history = len(self.history.steps), self.history
+        files = tuple((str(piece.log.path), piece.stream, piece.log.readings) for piece in self.pieces)
+        return files, count if count < 64 else -count.bit_length(), history.resumes, history.facts.outcome
+
+    @cached_property
+    def first_points(self) -> dict[str, tuple[float, float]]:
+        series = self.history.series
+        return {
+            canonical(name): (float(series[name].steps[0]), float(series[name].values[0]))
+            for name in sorted(series, key=canonical)[:FIRST_POINTS]
+        }
 
 
 def strands_in(home: Path, pieces: list[Piece]) -> list[Strand]:
-    states = [piece for piece in pieces if piece.log.format == STATE_FORMAT]
-    others = [piece for piece in pieces if piece.log.format != STATE_FORMAT]
-    strands = [Strand(piece.log.format or "", home, (piece,), piece.history) for piece in others]
-    return strands + _state_strands(home, states)
+    groups: dict[tuple[str, object], list[Piece]] = defaultdict(list)
+    for piece in pieces:
+        if piece.stream != SYSTEM:
+            groups[piece.log.format or "", _shared_by(piece)].append(piece)
+    strands = []
+    for (format_id, _), group in groups.items():
+        if format_id == STATE_FORMAT:
+            strands.extend(_state_strands(home, group))
+            continue
+        group.sort(key=lambda piece: piece.started)
+        history = {MONITOR: by_time, SAMPLES: side_by_side}.get(format_id, chained)(
+            [piece.history for piece in group]
+        )
+        strands.append(Strand(format_id, home, tuple(group), history))
+    for piece in pieces:
+        if piece.stream == SYSTEM:
+            strands = [_with_readings(strand, piece) for strand in strands]
+    return strands
+
+
+def _shared_by(piece: Piece) -> object:
+    """What the files of one strand have in common."""
+    format_id, path = piece.log.format, piece.log.path
+    if format_id == EVENTS:
+        # Hugging Face starts a new folder in `runs/` at each launch.
+        launch = launch_of(path)
+        return launch.parent if is_launch(launch) and "output_dir" in piece.history.facts.config else launch
+    if format_id == WANDB:
+        return piece.history.facts.job_id or path
+    return None if format_id in (STATE_FORMAT, MONITOR, SAMPLES) else (path, piece.stream)
+
+
+def _with_readings(strand: Strand, readings: Piece) -> Strand:
+    """Add a machine's readings to the strand that was logged with them."""
+    path = readings.log.path
+    logs = [piece.log.path for piece in strand.pieces]
+    if path in logs or (strand.format == readings.log.format != WANDB and logs[0].parent == path.parent):
+        history = by_the_clock(strand.history, readings.history)
+        return replace(strand, pieces=(*strand.pieces, readings), history=history)
+    return strand
 
 
 def _state_strands(home: Path, pieces: list[Piece]) -> list[Strand]:

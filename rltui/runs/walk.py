@@ -7,10 +7,12 @@ import re
 import stat
 import time
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from rltui.runs.crowds import Crowd, split_crowds
 from rltui.runs.run import Listing, Problem
 
 MAX_FILES = 500_000
@@ -37,6 +39,7 @@ class Found(NamedTuple):
     path: Path
     modified: float
     size: int
+    crowd: Crowd | None = None  # the files that this one speaks for
 
 
 @dataclass
@@ -107,6 +110,8 @@ class Walk:
             self.problem_count += 1
         folders = {entry.name: entry for entry in entries if _is_folder(entry)}
         files = {entry.name: entry for entry in entries if entry.name not in folders}
+        if "meta.yaml" in files and "metrics" in folders:  # an MLflow run, which is read through that file
+            folders = {}
         old, new = (
             folder.listing,
             Listing(tuple(sorted(folders.keys() - _SKIPPED_FOLDERS)), tuple(sorted(files))),
@@ -122,20 +127,26 @@ class Walk:
         for name in sorted(set(new.folders) - set(old.folders), reverse=True):
             self.add(folder.path / name, folders[name].is_symlink())
         in_checkpoint = CHECKPOINT.fullmatch(folder.path.name) is not None
-        for name in sorted(files.keys() - set(old.files)):
-            if _may_be_log(name, in_checkpoint) and (found := self._found(folder, files[name])):
-                changes.added.append(found)
+        fresh = sorted(name for name in files.keys() - set(old.files) if _may_be_log(name, in_checkpoint))
+        changes.added = list(self._found(folder.path, [files[name] for name in fresh]))
         return changes
 
-    def _found(self, folder: Folder, entry: os.DirEntry[str]) -> Found | None:
+    def _found(self, folder: Path, entries: list[os.DirEntry[str]]) -> Iterator[Found]:
+        statuses = {entry.name: status for entry in entries if (status := self._status(entry))}
+        for names, unopened in split_crowds({name: status.st_size for name, status in statuses.items()}):
+            crowd = Crowd(folder, unopened) if unopened else None
+            for name in names:
+                yield Found(folder / name, statuses[name].st_mtime, statuses[name].st_size, crowd)
+
+    def _status(self, entry: os.DirEntry[str]) -> os.stat_result | None:
+        """None for what is no regular file, or is a link to one that is read anyway."""
         try:
             status = entry.stat()
             if entry.is_symlink() and Path(entry.path).resolve().parent in self.folders:
                 return None
         except OSError:
             return None
-        is_regular = stat.S_ISREG(status.st_mode)
-        return Found(folder.path / entry.name, status.st_mtime, status.st_size) if is_regular else None
+        return status if stat.S_ISREG(status.st_mode) else None
 
     def _remove(self, path: Path, changes: Changes) -> None:
         folder = self.folders.pop(path, None)

@@ -14,12 +14,13 @@ from msgspec.structs import replace
 
 from rltui.parsers.formats import detect
 from rltui.parsers.model import Source, Update
+from rltui.parsers.sample_files import ID as SAMPLES
 from rltui.runs.table import Table
 
 TICKET_BYTES = 4
 # Rows are sent this often: soon enough for a first chart, and few enough messages to cost little.
 SEND_SECONDS = 0.1
-NICENESS = 10
+NICENESS = 5
 
 
 class Delivery(NamedTuple):
@@ -48,6 +49,9 @@ def serve(tickets: int, results: int, final: bool) -> None:
 
 def _read(ticket: int, path: Path, final: bool) -> Iterator[Delivery]:
     found = detect(path)
+    if found.id == SAMPLES:
+        yield Delivery(ticket)
+        return
     source = found.open(path)
     tables: dict[str, Table] = {}
     send_at = 0.0

@@ -6,14 +6,19 @@ import os
 import stat
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
+from rltui.parsers.config import ID as CONFIG
+from rltui.parsers.files import stamp_of
+from rltui.parsers.sample_files import ID as SAMPLES
 from rltui.runs.assembly import Assembly
 from rltui.runs.backlog import Backlog
-from rltui.runs.checkpoints import worth_reading
+from rltui.runs.checkpoints import checkpoint_step, worth_reading
+from rltui.runs.crowds import Crowd
 from rltui.runs.log import Log
+from rltui.runs.places import home_of
 from rltui.runs.run import Catalog, Listing, Options, Problem
-from rltui.runs.strands import home_of
 from rltui.runs.walk import Changes, Folder, Walk
 from rltui.runs.watchlist import Watched, Watchlist
 
@@ -31,6 +36,7 @@ class Workspace:
         self._walk = Walk()
         self._logs: dict[Path, Log] = {}
         self._homes: dict[Path, set[Log]] = defaultdict(set)
+        self._crowds: dict[Path, Crowd] = {}
         self._unread: set[Log] = set()
         self._backlog = Backlog(final, lambda log: self._is_known(log) and not self._is_outdated_copy(log))
         self._watchlist = Watchlist(self._is_known)
@@ -68,10 +74,22 @@ class Workspace:
         elif self._backlog:
             for log in self._backlog.read_some():
                 self._after_reading(log)
+        elif self._loading and self._turn_to_samples():
+            return True
         else:
             self.changed = self.changed or self._loading
             self._loading = False
             return False
+        return True
+
+    def _turn_to_samples(self) -> bool:
+        samples = [log for log in self._logs.values() if log.format == SAMPLES and not log.reads_samples]
+        if not samples or any(SAMPLES not in run.formats for run in self.catalog().runs):
+            return False
+        self.changed = True
+        for log in samples:
+            log.read_samples()
+            self._backlog.add(log)
         return True
 
     def sweep(self) -> None:
@@ -127,10 +145,22 @@ class Workspace:
                 self._homes[home_of(path)].discard(log)
                 self._stale_homes.add(home_of(path))
                 self._wake_older_states(home_of(path))
+                self._open_crowd(path)
         for found in changes.added:
             self._add_log(Log(found.path, False, found.modified, found.size))
+            if found.crowd is not None:
+                self._crowds[found.path] = found.crowd
         self._stale_homes.update(home for path in changes.folders for home in (path, path.parent))
         self._listings, self.changed = None, True
+
+    def _open_crowd(self, probe: Path) -> None:
+        if (crowd := self._crowds.pop(probe, None)) is None:
+            return
+        self._crowds = {path: other for path, other in self._crowds.items() if other is not crowd}
+        for path in map(crowd.folder.joinpath, crowd.unopened):
+            with suppress(OSError):
+                stamp = stamp_of(path)
+                self._add_log(Log(path, False, stamp.modified, stamp.size))
 
     def _wake_older_states(self, home: Path) -> None:
         for log in worth_reading(filter(_is_saved_state, self._homes[home])) & self._unread:
@@ -156,6 +186,8 @@ class Workspace:
         if not self._is_known(log):
             return
         self._watchlist.watch(log, always=log.named)
+        if log.path in self._crowds and (log.has_rows or log.problems()):
+            self._open_crowd(log.path)
         if log.changed:
             home = home_of(log.path)
             self._homes[home].add(log)
@@ -169,7 +201,7 @@ class Workspace:
             self._assembly.update(home, read, [log for log in logs if log in self._unread], self.options)
             for log in read:
                 self._problems.pop(log.path, None)
-                if problems := log.problems():
+                if (problems := log.problems()) and (log.format != CONFIG or self._assembly.has_runs(home)):
                     self._problems[log.path] = problems
         self._stale_homes.clear()
         self.changed = False
@@ -199,7 +231,11 @@ class Workspace:
 
 
 def _is_saved_state(log: Log) -> bool:
-    return log.path.name == "trainer_state.json" and not log.named and home_of(log.path) != log.path.parent
+    return (
+        log.path.name == "trainer_state.json"
+        and not log.named
+        and checkpoint_step(log.path.parent) is not None
+    )
 
 
 def read_once(

@@ -1,0 +1,93 @@
+"""One history, in each shape that people save it in."""
+
+import json
+import math
+
+import pytest
+
+from tests.support import jsonl_text, points, read, read_run, write, write_jsonl
+
+STEPS, LOSS = [10, 20, 30], [0.9, 0.5, 0.25]
+ROWS = [{"step": step, "loss": loss} for step, loss in zip(STEPS, LOSS)]
+SHAPES = {
+    "rows": ROWS,
+    "wrapped rows": {"config": {"lr": 1}, "history": ROWS},
+    "lists": {"step": STEPS, "loss": LOSS},
+    "lists with a plural": {"Steps": STEPS, "loss": LOSS, "unused": []},
+    "by metric, then step": {"loss": dict(zip(STEPS, LOSS))},
+    "by step, then metric": {step: {"loss": loss} for step, loss in zip(STEPS, LOSS)},
+    "pairs": {"loss": list(zip(STEPS, LOSS))},
+    "timed": {"loss": [[1.7e9 + step, step, loss] for step, loss in zip(STEPS, LOSS)]},
+    "download": [[1.7e9 + step, step, loss] for step, loss in zip(STEPS, LOSS)],
+    "long form": [{"name": "loss", "value": loss, "step": step} for step, loss in zip(STEPS, LOSS)],
+    "columns and data": {"columns": ["step", "loss"], "data": list(zip(STEPS, LOSS))},
+}
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_shapes(tmp_path, shape, indent):
+    path = write(tmp_path / "loss.json", "\ufeff" + json.dumps(SHAPES[shape], indent=indent))
+    assert points(read_run(path)) == list(zip(STEPS, LOSS))
+
+
+def test_indented_objects_one_after_another(tmp_path):
+    path = write(tmp_path / "a.json", "\n".join(json.dumps(row, indent=2) for row in ROWS))
+    assert points(read_run(path)) == list(zip(STEPS, LOSS))
+
+
+def test_lists_of_two_lengths_take_their_own_steps(tmp_path):
+    document = {"steps": STEPS, "loss": LOSS, "eval_steps": [15, 30], "eval_acc": [0.1, math.nan]}
+    run = read_run(write(tmp_path / "a.json", json.dumps(document)))
+    assert run.series["eval_acc"].steps.tolist() == [15, 30] and len(run.series["eval_acc"].finite) == 1
+    assert points(run) == list(zip(STEPS, LOSS))
+
+
+def test_a_list_that_fits_no_steps_is_reported(tmp_path):
+    catalog = read(write(tmp_path / "a.json", json.dumps({"step": STEPS, "loss": LOSS, "acc": [0.1, 0.2]})))
+    assert [problem.cause for problem in catalog.problems] == [
+        "acc has 2 values, but no list of steps is as long"
+    ]
+
+
+def test_train_and_eval_rows_apart(tmp_path):
+    run = read_run(write(tmp_path / "a.json", json.dumps({"train": ROWS, "eval": ROWS[1:]})))
+    assert (len(run.series["loss"]), len(run.series["eval/loss"])) == (3, 2)
+
+
+def test_a_cut_array_gives_its_whole_rows(tmp_path):
+    catalog = read(write(tmp_path / "a.json", json.dumps(ROWS)[:-4]))
+    assert points(catalog.runs[0]) == list(zip(STEPS, LOSS))[:2]
+    assert "cut short" in catalog.problems[0].cause
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"lr": 1e-4, "betas": [0.9, 0.999], "seed": 1},
+        {"step": 100, "accuracy": 0.5},
+        {"id2label": {"0": "a", "1": "b"}, "layers": [2, 2, 4]},
+        {"input_ids": list(range(50)), "mask": [1] * 50},
+        [{"run_name": "a", "lr": 0.1, "best": 0.5}, {"run_name": "b", "lr": 0.2, "best": 0.6}],
+        [{"prompt": "1+1", "completion": "2", "reward": 1.0}] * 3,
+        [[0.1, 0.2, 0.3]] * 5,
+    ],
+)
+def test_other_documents_are_no_runs(tmp_path, document):
+    write(tmp_path / "a.json", json.dumps(document))
+    catalog = read(tmp_path)
+    assert (catalog.runs, catalog.problems) == ((), ())
+
+
+def test_long_form_lines_of_several_runs(tmp_path):
+    rows = [{"run": run, "step": 1, "metric": name, "value": 2} for run in "ab" for name in ("loss", "kl")]
+    runs = read(write(tmp_path / "all.jsonl", jsonl_text(rows))).runs
+    assert [(run.name, list(run.series)) for run in runs] == [("a", ["loss", "kl"]), ("b", ["loss", "kl"])]
+
+
+def test_system_readings_join_the_history_by_time(tmp_path):
+    rows = [{"_step": step, "loss": 1.5, "_timestamp": 1.7e9 + 10 * step} for step in range(5)]
+    write_jsonl(tmp_path / "wandb-history.jsonl", rows)
+    readings = [{"system.cpu": 50, "_wandb": True, "_timestamp": 1.7e9 + late} for late in (5, 35)]
+    write_jsonl(tmp_path / "wandb-events.jsonl", readings)
+    assert points(read_run(tmp_path), "system.cpu") == [(1, 50), (4, 50)]
