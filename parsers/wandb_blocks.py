@@ -1,0 +1,101 @@
+"""Cuts a `.wandb` file into records, which lie in checksummed pieces within blocks."""
+
+from __future__ import annotations
+
+import copy
+import re
+import struct
+from zlib import crc32
+
+from rltui.parsers.model import Fault
+
+FILE_HEADER_BYTES = 7
+BLOCK_BYTES = 32 * 1024
+MAX_RECORD_BYTES = 64 * 1024 * 1024
+PIECE_HEADER = struct.Struct("<IHB")  # checksum of kind and data, length, kind
+WHOLE, FIRST, MIDDLE, LAST = 1, 2, 3, 4
+
+_OPENING_KIND = re.compile(rb"[\x01\x02]")
+# Two records in three are summaries, which repeat the history; not copying them saves time.
+_SUMMARY = re.compile(rb"\x08[\x80-\xff]*[\x00-\x7f]\x1a")
+_DAMAGED = "a record is damaged"
+
+Records = list[tuple[int, bytes]]  # each with its place in the file
+
+
+class RecordCutter:
+    def __init__(self) -> None:
+        self._held = b""
+        self._held_at = 0
+        self._skip = FILE_HEADER_BYTES
+        self._pieces: list[bytes] = []
+        self._record_at = 0
+        self._lost = False  # looking for the first sound record after damage
+
+    def take(self, data: bytes, final: bool = False) -> tuple[Records, list[Fault]]:
+        data, base = self._held + data, self._held_at
+        view, size, at = memoryview(data), len(data), self._skip
+        records: Records = []
+        faults: list[Fault] = []
+        unpack, header, is_summary = PIECE_HEADER.unpack_from, PIECE_HEADER.size, _SUMMARY.match
+        block_end = 0
+        while (start := at + header) <= size:
+            if start > block_end:
+                block_end = at + BLOCK_BYTES - (base + at) % BLOCK_BYTES
+                if start > block_end:
+                    at = block_end
+                    continue
+            checksum, length, kind = unpack(data, at)
+            end = start + length
+            if end > block_end or end > size or crc32(view[start - 1 : end]) != checksum:
+                if size < end <= block_end and not final:
+                    break
+                self._lose(_DAMAGED, base + at, faults)
+                found = _OPENING_KIND.search(data, start)
+                at = (found.end() if found else size + 1) - header
+                continue
+            if kind != WHOLE or self._pieces or self._lost:
+                self._add_piece(kind, data[start:end], base + at, records, faults)
+            elif not is_summary(data, start, end):
+                records.append((base + at, data[start:end]))
+            at = end
+        done = min(at, size)
+        self._held, self._held_at, self._skip = data[done:], base + done, at - done
+        return records, faults
+
+    def peek_end(self) -> tuple[Records, list[Fault]]:
+        """A damaged length can point past the end of the file, and so hold back sound records."""
+        ended = copy.copy(self)
+        ended._pieces = list(self._pieces)
+        records, faults = ended.take(b"", final=True)
+        if ended._lost:
+            place = faults.pop().place if faults else None
+        else:
+            at = ended._record_at if ended._pieces else ended._held_at
+            place = f"byte {at}" if ended._pieces or (ended._held and not ended._in_padding()) else None
+        if place:
+            faults.append(Fault("the last record is unfinished", place))
+        return records, faults
+
+    def _in_padding(self) -> bool:
+        return BLOCK_BYTES - self._held_at % BLOCK_BYTES < PIECE_HEADER.size
+
+    def _add_piece(self, kind: int, piece: bytes, at: int, records: Records, faults: list[Fault]) -> None:
+        if kind in (WHOLE, FIRST):
+            if self._pieces:
+                self._lose(_DAMAGED, at, faults)
+            self._lost, self._record_at = False, at
+        elif not self._pieces or kind not in (MIDDLE, LAST):
+            self._lose(_DAMAGED, at, faults)
+            return
+        self._pieces.append(piece)
+        if kind in (WHOLE, LAST):
+            records.append((self._record_at, b"".join(self._pieces)))
+            self._pieces = []
+        elif at - self._record_at > MAX_RECORD_BYTES:
+            self._lose(f"a record is longer than {MAX_RECORD_BYTES >> 20} MB", at, faults)
+
+    def _lose(self, cause: str, at: int, faults: list[Fault]) -> None:
+        if not self._lost:
+            faults.append(Fault(cause, f"byte {self._record_at if self._pieces else at}"))
+        self._lost, self._pieces = True, []

@@ -1,0 +1,110 @@
+"""Reads the records of a `.wandb` file: history, system metrics, and what describes the run."""
+
+from __future__ import annotations
+
+import json
+import re
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from rltui.parsers.model import SYSTEM, TIME, Batch, Column, Facts, Fault
+from rltui.parsers.rows import flatten_config
+from rltui.parsers.wandb_blocks import RecordCutter, Records
+from rltui.parsers.wandb_messages import History, Record
+from rltui.parsers.wandb_rows import UNREADABLE, Key, items_to_batch, key_of
+
+# The record's number, then the tag and size of a history that begins with an item.
+_HISTORY = re.compile(rb"\x08[\x80-\xff]*[\x00-\x7f]\x12([\x80-\xff]{0,3}[\x00-\x7f])(?=\x0a)")
+_CLIENTS_OWN = "_wandb"
+
+
+class WandbDecoder:
+    def __init__(self) -> None:
+        self._cutter = RecordCutter()
+
+    def feed(self, data: bytes) -> list[Batch]:
+        return _Gatherer().gather(*self._cutter.take(data))
+
+    def peek_end(self) -> list[Batch]:
+        return _Gatherer().gather(*self._cutter.peek_end())
+
+
+class _Gatherer:
+    def __init__(self) -> None:
+        self._rows: list[bytes] = []
+        self._row_places: list[int] = []
+        self._readings: list[bytes] = []
+        self._reading_places: list[int] = []
+        self._reading_times: list[float] = []
+        self._facts = Facts()
+        self._faults: list[Fault] = []
+
+    def gather(self, records: Records, faults: list[Fault]) -> list[Batch]:
+        for place, record in records:
+            if opening := _HISTORY.match(record):
+                body = record[opening.end() :]
+                if len(body) == _varint(opening[1]):
+                    self._rows.append(body)
+                    self._row_places.append(place)
+                    continue
+            try:
+                self._read(Record.FromString(record), place)
+            except UNREADABLE:
+                self._faults.append(Fault("a record cannot be read", f"byte {place}"))
+        batch = items_to_batch(self._rows, self._row_places, _metric_name) if self._rows else Batch()
+        batch.facts = None if self._facts == Facts() else self._facts
+        batch.faults = [*faults, *self._faults, *batch.faults]
+        batches = [batch] if batch.count or batch.facts or batch.faults else []
+        if self._readings:
+            system = items_to_batch(self._readings, self._reading_places, _system_name)
+            system.columns[TIME] = Column(np.array(self._reading_times))
+            system.stream = SYSTEM
+            batches.append(system)
+        return batches
+
+    def _read(self, record: Any, place: int) -> None:
+        for body in record.history:
+            self._rows.append(History(item=History.FromString(body).item).SerializeToString())
+            self._row_places.append(place)
+        for stats in record.stats:
+            if stats.item:
+                self._readings.append(History(item=stats.item).SerializeToString())
+                self._reading_places.append(place)
+                self._reading_times.append(stats.time.seconds + stats.time.nanos / 1e9)
+        for run in record.run:
+            self._facts.job_id = run.id.decode(errors="replace") or self._facts.job_id
+            self._facts.name = run.display_name.decode(errors="replace") or self._facts.name
+            self._configure(run.config, place)
+        for config in record.config:
+            self._configure(config, place)
+        for end in record.exit:
+            # One of several processes that share a run leaves without ending it.
+            if not end.not_complete:
+                self._facts.outcome = "failed" if end.code else "finished"
+                self._facts.reason = f"exit code {end.code}" if end.code else None
+
+    def _configure(self, config: Any, place: int) -> None:
+        for item in config.update:
+            key = key_of(item)
+            if key[0] != _CLIENTS_OWN:
+                try:
+                    self._facts.config.update(flatten_config({".".join(key): json.loads(item.value_json)}))
+                except UNREADABLE:
+                    self._faults.append(Fault("a setting cannot be read", f"byte {place}"))
+
+
+@lru_cache(maxsize=4096)
+def _varint(data: bytes) -> int:
+    return sum((byte & 0x7F) << 7 * index for index, byte in enumerate(data))
+
+
+def _metric_name(key: Key) -> str | None:
+    if key[0] == _CLIENTS_OWN:
+        return None
+    return TIME if key == ("_timestamp",) else "/".join(key).lstrip("\0")
+
+
+def _system_name(key: Key) -> str:
+    return "system/" + "/".join(key)

@@ -1,0 +1,29 @@
+"""Weights & Biases' `run-<id>.wandb`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from rltui.parsers.files import GrowingFile
+from rltui.parsers.model import Format, Refused, Source
+
+MAGIC = b":W&B\xe1\xbe"
+# Version 1 holds typed values with no JSON beside them.
+NEWEST_VERSION = 1
+
+
+def _sniff(head: bytes, path: Path) -> bool:
+    if not head.startswith(MAGIC) or len(head) == len(MAGIC):
+        return False
+    if (version := head[len(MAGIC)]) > NEWEST_VERSION:
+        raise Refused(f"a W&B file of version {version}; rltui reads versions up to {NEWEST_VERSION}")
+    return True
+
+
+def _open(path: Path) -> Source:
+    from rltui.parsers.wandb_decoder import WandbDecoder
+
+    return GrowingFile(path, WandbDecoder())
+
+
+FORMAT = Format("wandb", _sniff, _open)
