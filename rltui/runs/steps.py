@@ -10,7 +10,8 @@ import numpy as np
 import numpy.typing as npt
 
 from rltui.parsers import keys
-from rltui.parsers.model import STEP, Floats
+from rltui.parsers.model import OFFSET, STEP, Floats
+from rltui.runs.console_steps import steps_from_bars
 from rltui.runs.series import is_sorted
 from rltui.runs.table import Snapshot
 
@@ -38,6 +39,8 @@ def find_steps(table: Snapshot, step_key: str | None) -> Steps:
 
 
 def _usual_steps(table: Snapshot) -> Steps:
+    if OFFSET in table.names and (steps := _console_steps(table)):
+        return steps
     for rank, groups in _candidates(table.names):
         if rank == keys.GLOBAL_STEP:
             # `train/global_step` and `eval/global_step` count the same steps, each on its own rows.
@@ -49,6 +52,28 @@ def _usual_steps(table: Snapshot) -> Steps:
             if steps := _from_columns(table, fullest):
                 return steps
     return Steps(np.arange(1.0, table.count + 1), ROWS, ())
+
+
+def _console_steps(table: Snapshot) -> Steps | None:
+    """A console mixes dialects, each of which tells its rows' steps in its own way."""
+    from_bars = steps_from_bars(table)
+    if from_bars is None and STEP not in table.names:
+        return None
+    named = [groups[0] for rank, groups in _candidates(table.names) if rank < keys.SUFFIXED][:2]
+    columns = sorted(
+        (name for group in named for name in group), key=lambda name: -len(table.column(name)[1])
+    )
+    if from_bars is None:
+        # A few stray lines with a step must not lend it to a trainer's many rows without one.
+        if "learning_rate" in table.names and 2 * len(table.column(columns[0])[1]) < len(
+            table.column("learning_rate")[1]
+        ):
+            return Steps(np.arange(1.0, table.count + 1), ROWS, ())
+        return _from_columns(table, columns)
+    if columns:
+        own = table.spread(columns)
+        from_bars = np.where(np.isnan(own), from_bars, own)
+    return _from_values(table, from_bars, "step", columns)
 
 
 @lru_cache(maxsize=256)
@@ -72,8 +97,11 @@ def _counts_up(table: Snapshot, columns: list[str]) -> bool:
 
 
 def _from_columns(table: Snapshot, columns: list[str]) -> Steps | None:
-    values = table.spread(columns)
     key = "step" if columns[0] == STEP else keys.bare(columns[0])
+    return _from_values(table, table.spread(columns), key, columns)
+
+
+def _from_values(table: Snapshot, values: Floats, key: str, columns: list[str]) -> Steps | None:
     known = np.abs(values) < MAX_STEP
     if known.all():
         return Steps(_across_epochs(table, values, columns), key, tuple(columns))

@@ -1,0 +1,36 @@
+"""Console logs: whatever a training job printed. Tried last, since any text may turn out to be one."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from rltui.parsers.model import Format, Source
+
+# These quote logs, or hold data that the formats before this one have already judged.
+_DOCUMENTS = ".md .mdx .rst .tex .html .xml .svg .ipynb .diff .patch .jinja"
+_CODE = ".py .pyi .sh .sbatch .js .ts .css .c .cc .cpp .cu .h .go .rs .java"
+_DATA = ".json .jsonl .csv .tsv .yaml .yml .toml .ini .cfg .lock"
+_OTHER_SUFFIXES = frozenset(f"{_DOCUMENTS} {_CODE} {_DATA}".split())
+_OTHER_STARTS = (b"#!", b"<", b'"""', b"import ", b"diff --git", b"{\n", b"[\n", b"{\r", b"[\r", b"```")
+_CUES = (b"step", b"loss", b"epoch", b"iter", b"reward", b"episode", b"traceback")
+# A head this long may be all banner, with the first metric still to come.
+BANNER_BYTES = 16 * 1024
+_OPENING_BYTES = 2048
+
+
+def _sniff(head: bytes, path: Path) -> bool:
+    if path.suffix.lower() in _OTHER_SUFFIXES or head.startswith(_OTHER_STARTS):
+        return False
+    opening = head[:_OPENING_BYTES]
+    if b"\0" in opening or (opening.startswith(b"#") and b"\n```" in head):
+        return False
+    return len(head) >= BANNER_BYTES or any(map(head.lower().__contains__, _CUES))
+
+
+def _open(path: Path) -> Source:
+    from rltui.parsers.console.source import ConsoleSource
+
+    return ConsoleSource(path)
+
+
+FORMAT = Format("console", _sniff, _open)

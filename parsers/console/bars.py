@@ -1,0 +1,59 @@
+"""tqdm's bars, and which of them counts training steps."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from rltui.parsers.console.hints import BAR_BEFORE, BAR_START, LAUNCH
+
+_BAR = re.compile(r"%\|[^|]*\| *(\d{1,15})/(\d{1,15}) \[([^\]]*)\]")
+_TRAINING = re.compile(
+    r"(?:train(?:ing)?(?: progress| steps?)?|(?:global )?steps?|iter\w*)\W*", re.IGNORECASE
+)
+_CURSOR_UP = "\x1b[A"
+
+
+class Bar(NamedTuple):
+    done: int
+    total: int
+    titled: bool
+    of_training: bool  # untitled, or titled as training, and not nested in another
+    end: int
+
+
+def bar_in(line: str, raw_line: str) -> Bar | None:
+    found = _BAR.search(line)
+    if not found:
+        return None
+    title = line[: found.start()].rstrip("0123456789").strip()
+    of_training = (
+        (not title or bool(_TRAINING.fullmatch(title)))
+        and _CURSOR_UP not in raw_line
+        and ("it" in found[3] or "step" in found[3])
+    )
+    return Bar(int(found[1]), int(found[2]), bool(title), of_training, found.end())
+
+
+class Progress:
+    """Where the training bar stands."""
+
+    def __init__(self) -> None:
+        self.done = 0
+        self.total = 0
+        self.drawn_since_row = False
+        self._start = 0
+        self._launch = 0
+
+    def continues(self, bar: Bar) -> bool:
+        return bar.total == self.total and bar.done >= self.done
+
+    def move(self, bar: Bar) -> None:
+        if not self.continues(bar):
+            self._launch += 1
+            self._start = 0
+        self._start = self._start or bar.done
+        self.done, self.total, self.drawn_since_row = bar.done, bar.total, True
+
+    def hints(self) -> dict[str, float]:
+        return {BAR_BEFORE: self.done, BAR_START: self._start, LAUNCH: self._launch}

@@ -1,0 +1,6 @@
+"""Columns that tell where the progress bar stood, for rows that carry no step."""
+
+BAR_BEFORE = "\0bar before"  # the count last drawn before the row
+BAR_AFTER = "\0bar after"  # the count redrawn after the row, if it stood alone between two bars
+BAR_START = "\0bar start"  # the first count above zero since the job was launched
+LAUNCH = "\0launch"  # rises each time the bar starts over

@@ -1,0 +1,48 @@
+"""Follows a text file for as long as it may still prove to be a console log."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from rltui.parsers.console import BANNER_BYTES
+from rltui.parsers.console.decoder import ConsoleDecoder
+from rltui.parsers.files import GrowingFile, stamp_of
+from rltui.parsers.model import Fault, Replaced, Update
+
+# How much is searched for a first sign of training: in any text, and in a file named like a log.
+SEARCHED_BYTES = 2 * 1024 * 1024
+SEARCHED_LOG_BYTES = 64 * 1024 * 1024
+_LOG_SUFFIXES = frozenset({".log", ".out", ".err", ".stdout", ".stderr"})
+CHUNK_BYTES = 256 * 1024
+
+
+class ConsoleSource:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._decoder = ConsoleDecoder()
+        self._file = GrowingFile(path, self._decoder, CHUNK_BYTES)
+        self._named_as_log = not _LOG_SUFFIXES.isdisjoint(path.suffixes)
+        self._done_bytes = 0
+        self._given_up = False
+
+    def poll(self, final: bool) -> Update | None:
+        if self._given_up:
+            if stamp_of(self._path).size < self._done_bytes:
+                raise Replaced
+            return None
+        had_rows = self._decoder.has_rows
+        update = self._file.poll(final)
+        if update is None:
+            return None
+        before, self._done_bytes = self._done_bytes, update.done_bytes
+        # A few bytes, such as a header alone, may have been the start of another format.
+        if not had_rows and 0 < before < min(BANNER_BYTES, update.done_bytes):
+            raise Replaced
+        if self._decoder.has_rows:
+            return update
+        limit = SEARCHED_LOG_BYTES if self._named_as_log or self._decoder.is_training else SEARCHED_BYTES
+        if update.more and update.done_bytes >= limit:
+            self._given_up, update.more = True, False
+            if limit == SEARCHED_LOG_BYTES:
+                update.passing = [Fault(f"no metrics in the first {limit >> 20} MB; the rest was not read")]
+        return update

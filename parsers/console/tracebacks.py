@@ -1,0 +1,71 @@
+"""Follows Python tracebacks, to tell whether one closes the log."""
+
+from __future__ import annotations
+
+import re
+
+from rltui.parsers.model import Facts
+
+START = "Traceback (most recent call last)"
+# Launchers say a good deal as they shut down; past this, the job has gone on.
+MAX_LINES_AFTER = 500
+MAX_REASON = 500
+_HARMLESS = ("Exception ignored", "--- Logging error")
+_EXCEPTION = re.compile(r"(?:\w+\.)*[A-Z]\w*(?:\([\w.]+\))?(?::|$)")
+_NAMED_AS_ERROR = re.compile(r"[\w.]*(?:Error|Exception|Interrupt|Exit)\b")
+# A launcher's own traceback only repeats that a worker failed.
+_LAUNCHER = re.compile(r"[\w.]*(?:ChildFailedError|CalledProcessError)")
+_TRAINING_FRAME = re.compile(
+    r'File "(?:[^"]*[/\\])?(?:\w*(?:train|finetun|grpo|ppo|dpo|sft)(?<!suppo)\w*)\.py"'
+    r"|, in (?:train|fit|learn)\b|\.(?:train|fit|learn|backward)\("
+)
+
+
+class Tracebacks:
+    def __init__(self) -> None:
+        self.offset: int | None = None  # of the first traceback since training last moved
+        self.through_training = False
+        self._reason: str | None = None
+        self._in_frames = False
+        self._harmless = False
+        self._lines_after = 0
+        self._moves = 0
+
+    def begin(self, line_before: str, offset: int) -> None:
+        self._harmless = line_before.startswith(_HARMLESS)
+        if not self._harmless:
+            self.offset = offset if self.offset is None else self.offset
+            self._in_frames, self._lines_after, self._moves = True, 0, 0
+
+    def follow(self, line: str) -> None:
+        if self._harmless:
+            self._harmless = line[0] == " "
+        elif line[0] == " " and (self._in_frames or line.startswith('  File "')):
+            self._in_frames = True
+            self.through_training = self.through_training or bool(_TRAINING_FRAME.search(line[:MAX_REASON]))
+        elif (
+            self._in_frames
+            and _EXCEPTION.match(line)
+            and (_NAMED_AS_ERROR.match(line) or not line[:4].isupper())
+        ):
+            self._in_frames = False
+            if self._reason is None or not _LAUNCHER.match(line):
+                self._reason = line[:MAX_REASON]
+        else:
+            self._lines_after += 1
+            if self._lines_after > MAX_LINES_AFTER:
+                self.forget()
+
+    def bar_moved(self) -> None:
+        # A dying bar is drawn once more, maybe with a count that it had not shown yet.
+        self._moves += 1
+        if self._moves > 1:
+            self.forget()
+
+    def forget(self) -> None:
+        self.offset, self._reason, self._in_frames = None, None, False
+
+    def failure(self) -> Facts | None:
+        if self._reason is None:
+            return None
+        return Facts(outcome="failed", reason=self._reason, failure_offset=self.offset)

@@ -1,0 +1,63 @@
+"""verl: `step:3 - actor/lr:1e-06 - critic/score/mean:0.41`."""
+
+from __future__ import annotations
+
+import re
+
+from rltui.parsers.model import STEP
+from rltui.parsers.rows import Row
+
+START = re.compile(r"(?<![\w/])step:\d+ - (?=[^\s:]+:\S)")
+# W&B's `output.log` keeps this many characters of a line.
+_CUT_LENGTH = 4096
+_NEXT_PROCESS = re.compile(r"\([^()]*\bpid=\d+[^()]*\) ?")
+_WRAPPED = re.compile(r"(?:np\.\w+|tensor)\(([^,()]*).*")
+
+
+def messages_in(line: str) -> list[str]:
+    """Ray may print another process's line before this one's newline."""
+    return _NEXT_PROCESS.split(line) if "pid=" in line else [line]
+
+
+def is_cut(line: str) -> bool:
+    return len(line) == _CUT_LENGTH
+
+
+class VerlLines:
+    def __init__(self) -> None:
+        self._keys: list[str] = []
+
+    def seems_whole(self, line: str) -> bool:
+        """Whether a line with no newline reaches the key that ended the one before."""
+        return bool(self._keys) and line.rpartition(" - ")[2].rpartition(":")[0] == self._keys[-1]
+
+    def row_in(self, line: str) -> Row:
+        """`line` begins with `step:`."""
+        plain = line.replace(":np.float64(", ":").replace(") - ", " - ") if ":np." in line else line
+        parts = plain.removesuffix(")").replace(" - ", ":").split(":")
+        parts[0] = STEP
+        if parts[::2] == self._keys and len(parts) % 2 == 0:
+            try:
+                return _without_second_step(dict(zip(self._keys, map(float, parts[1::2]))))
+            except ValueError:
+                pass
+        row: Row = {}
+        for pair in line.split(" - "):
+            key, colon, text = pair.rpartition(":")
+            if colon:
+                row[key if row else STEP] = _value(text)
+        self._keys = list(row)
+        return _without_second_step(row)
+
+
+def _value(text: str) -> float | str:
+    wrapped = _WRAPPED.fullmatch(text)
+    try:
+        return float(wrapped[1] if wrapped else text)
+    except ValueError:
+        return text
+
+
+def _without_second_step(row: Row) -> Row:
+    row.pop("training/global_step", None)
+    return row
