@@ -54,6 +54,13 @@ class Chart(NamedTuple):
             for curve in self.curves
         )
 
+    @property
+    def own_range(self) -> tuple[float, float] | None:
+        """That of a metric which is not logged by the run's steps."""
+        if not any(curve.series.steps[-1] > (curve.shown.run.last_step or 0) for curve in self.curves):
+            return None
+        return min(c.series.steps[0] for c in self.curves), max(c.series.steps[-1] for c in self.curves)
+
     def marks(self) -> tuple[Mark, ...]:
         runs = {curve.shown.run: None for curve in self.curves}
         return tuple(mark for run in runs for mark in run.remember("marks", None, lambda: _marks_of(run)))  # noqa: B023
@@ -100,6 +107,8 @@ def _value(curve: Curve, cursor: float, digits: int) -> Line:
 
 def chart_lines(chart: Chart, plot: Plot, cursor: float, show_cursor: bool, title_ink: str) -> list[Line]:
     width = plot.spec.width
+    if own_range := chart.own_range:
+        chart, cursor, show_cursor = chart._replace(title=f"{chart.title} (own axis)"), own_range[1], False
     lines = [title_line(chart, cursor, width, title_ink)]
     if note_rows(plot.spec.log, plot.spec.clip, plot.spec.axes):
         lines.append(spread([], [(", ".join(plot.notes), "warn")], width))

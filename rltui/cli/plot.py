@@ -48,7 +48,7 @@ def command(request: Request, patterns: tuple[str, ...], steps: StepRange, glyph
 
 def _lines(chart: Chart, steps: StepRange, glyphs: str) -> list[Line]:
     runs = [curve.shown.run for curve in chart.curves]
-    first, last = step_range(runs) or (0.0, 0.0)
+    first, last = chart.own_range or step_range(runs) or (0.0, 0.0)
     low = first if steps[0] is None else max(first, steps[0])
     high = max(low, last if steps[1] is None else min(last, steps[1]))
     traces, width = chart.traces(None), min(160, shutil.get_terminal_size().columns)

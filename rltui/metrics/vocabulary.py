@@ -48,7 +48,7 @@ ROLES = dict(
             DOWN,
             "training loss; should fall",
             r"loss train_mean_nll train_loss_step",
-            "loss, nll, total loss, lm loss, ce loss, dpo loss, sft loss, cross entropy, epoch loss",
+            "loss, nll, total loss, lm loss, ce loss, dpo loss, sft loss, cross entropy, epoch loss, step loss",
         ),
         _role(
             "preference-accuracy",

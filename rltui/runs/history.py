@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import numpy.typing as npt
 
-from rltui.parsers.keys import plain
+from rltui.parsers.keys import SUFFIXED, plain, step_rank
 from rltui.parsers.model import LANE, OFFSET, TIME, Facts, Floats
 from rltui.parsers.rows import CLOCK_KEYS
 from rltui.runs.resumes import Resume, find_resumes
@@ -47,6 +47,7 @@ class _Layout(NamedTuple):
     totals: list[str]
     clocks: list[str]
     closing: dict[str, str]
+    counters: list[str]
 
 
 def read_history(table: Snapshot, step_key: str | None = None) -> History:
@@ -70,6 +71,7 @@ def _layout(names: tuple[str, ...], step_columns: tuple[str, ...]) -> _Layout:
         metrics,
         totals=[name for name in names if plain(name) in _TOTAL_KEYS and name not in step_columns],
         clocks=[name for name in names if name == TIME or plain(name) in CLOCK_KEYS],
+        counters=[name for name in names if "/" in name and step_rank(name) == SUFFIXED],
         closing={found[1]: name for name in names if (found := _CLOSING.fullmatch(plain(name)))},
     )
 
@@ -81,6 +83,7 @@ class _Reading:
         self._layout = _layout(table.names, steps.columns)
         self._facts = Facts()
         self._left_out: set[str] = set()  # columns that describe the run
+        self._on_axis: Mask | None = None  # the rows whose steps are the run's, if not all are
         self._kept: Mask | None = None  # the rows that hold points, if not all do
 
     def history(self) -> History:
@@ -90,6 +93,7 @@ class _Reading:
         facts = self._table.facts.updated(self._facts) if self._left_out else self._table.facts
         steps = self._steps.values
         notes = (self._steps.note,) if self._steps.note else ()
+        notes += self._set_other_axis_apart()
         if is_sorted(steps):
             return self._of_rows(self._kept, True, facts=facts, notes=notes)
         columns = [c for group in self._layout.metrics.values() for c in group if c not in self._left_out]
@@ -134,7 +138,8 @@ class _Reading:
                 steps, values = steps[keep], values[keep]
             return Series(steps, values) if in_order else Series.in_order(steps, values)
 
-        steps = all_steps if kept is None else all_steps[kept]
+        counted = kept if self._on_axis is None else self._on_axis if kept is None else kept & self._on_axis
+        steps = all_steps if counted is None else all_steps[counted]
         clock_columns, unit = self._clock_columns()
         clock = build(clock_columns) if clock_columns else None
         return History(
@@ -154,6 +159,24 @@ class _Reading:
                 if _UNIX_SECONDS[0] * unit <= first < _UNIX_SECONDS[1] * unit:
                     return [other for other in self._layout.clocks if plain(other) == plain(name)], unit
         return [], 1.0
+
+    def _set_other_axis_apart(self) -> tuple[str, ...]:
+        """A group with a counter of its own that runs far ahead, as NeMo-RL's `ray/` has, is on another axis."""
+        steps = self._steps.values
+        for counter in self._layout.counters:
+            rows, values = self._table.column(counter)
+            prefix = counter.partition("/")[0] + "/"
+            if values[-1] == steps[rows][-1]:
+                others = (
+                    name
+                    for name in self._table.names
+                    if not name.startswith((prefix, "\0", *self._steps.columns))
+                )
+                reach = max((steps[self._table.column(name)[0]].max() for name in others), default=np.inf)
+                if values[-1] > 2 * reach > 0:
+                    self._on_axis = steps <= reach
+                    return (f"{prefix}* is counted by {counter}, not by the run's steps",)
+        return ()
 
     def _take_total(self) -> None:
         """A `total_steps` that stays ahead of the steps is the plan; one that rises with them is a count."""

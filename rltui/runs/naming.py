@@ -35,6 +35,10 @@ class Origin(NamedTuple):
 def name_runs(origins: Sequence[Origin]) -> list[str]:
     parts = [_parts(origin) for origin in origins]
     chosen = [set(_telling(mine, origin.needs_parent)) for mine, origin in zip(parts, origins)]
+    beside_others = _beside_other_runs(origins)
+    for origin, places in zip(origins, chosen):
+        if origin.folder in beside_others and min(places) > 2:
+            places.add(2)
     for _ in range(8):
         names = [_join(mine, places) for mine, places in zip(parts, chosen)]
         clashes: dict[str, list[int]] = defaultdict(list)
@@ -46,6 +50,17 @@ def name_runs(origins: Sequence[Origin]) -> list[str]:
         if not any([_widen(group, parts, chosen) for group in groups]):  # noqa: C419
             break
     return _numbered(names, origins)
+
+
+def _beside_other_runs(origins: Sequence[Origin]) -> set[Path]:
+    """Folders such as `logs`, which do name a run where `logs_v2` lies beside them."""
+    folders = {origin.folder for origin in origins}
+    generic = [folder for folder in folders if _GENERIC.fullmatch(folder.name)]
+    stems = {
+        (str(folder).rpartition("/")[0], re.split(r"[\W_\d]", folder.name)[0])
+        for folder in folders - set(generic)
+    }
+    return {folder for folder in generic if (str(folder.parent), folder.name) in stems}
 
 
 def _differ_by_format(origins: list[Origin]) -> bool:
@@ -73,6 +88,21 @@ def _telling(parts: tuple[str, ...], needs_parent: bool) -> tuple[int, ...]:
 
 def _widen(group: list[int], parts: list[tuple[str, ...]], chosen: list[set[int]]) -> bool:
     """Add the nearest part in which runs of one name differ, a telling one before a generic one."""
+    outer = {
+        index: next(
+            (
+                p
+                for p in range(max(chosen[index]) + 1, len(parts[index]))
+                if not _GENERIC.fullmatch(parts[index][p])
+            ),
+            0,
+        )
+        for index in group
+    }
+    if len({len(parts[index]) for index in group}) > 1 and len({parts[i][p] for i, p in outer.items()}) > 1:
+        for index, place in outer.items():
+            chosen[index].update([place] if place else [])
+        return True
     depth = max(len(parts[index]) for index in group)
     columns = [[parts[i][place] if place < len(parts[i]) else "" for i in group] for place in range(depth)]
     differing = [

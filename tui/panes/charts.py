@@ -92,7 +92,7 @@ def _spec(scene: Scene, chart: Chart, cell: Region) -> Spec:
     traces = chart.traces(view.smoothing)
     return Spec(
         traces if axes else tuple(trace._replace(letter="") for trace in traces),
-        *scene.visible,
+        *(chart.own_range or scene.visible),
         width=cell.width,
         height=cell.height - 1 - note_rows(log, view.clip, axes),
         marks=chart.marks() if axes else (),
