@@ -5,22 +5,42 @@ from __future__ import annotations
 import codecs
 from pathlib import Path
 
-from rltui.parsers import jsonl, trainer_state
+from rltui.parsers import (
+    config,
+    console,
+    events,
+    json_document,
+    jsonl,
+    sample_files,
+    trackers,
+    trainer_state,
+    wandb_run,
+)
 from rltui.parsers.files import open_regular
 from rltui.parsers.jsontext import document_in
-from rltui.parsers.model import Format, Refused
+from rltui.parsers.model import Format, NoLog, Refused
+from rltui.parsers.tables import formats as tables
 
 # Tried in this order.
-FORMATS = (trainer_state.FORMAT, jsonl.FORMAT)
+FORMATS = (
+    events.FORMAT,
+    trackers.MLFLOW,
+    trackers.TRACKIO,
+    wandb_run.FORMAT,
+    trainer_state.FORMAT,
+    jsonl.FORMAT,
+    sample_files.FORMAT,
+    config.FORMAT,
+    json_document.FORMAT,
+    tables.MONITOR,
+    tables.CSV,
+    console.FORMAT,
+)
 
 HEAD_BYTES = 32 * 1024
 # A first row can be long, and is needed whole.
 LONG_HEAD_BYTES = 4 * 1024 * 1024
 _TEXT_LOG_SUFFIXES = frozenset({".jsonl", ".csv", ".tsv"})
-
-
-class NoLog(Exception):
-    """The file is plainly no log. The message says what it is."""
 
 
 def detect(path: Path) -> Format:

@@ -103,6 +103,10 @@ class Replaced(Exception):
     """The file no longer begins with what was read from it."""
 
 
+class NoLog(Exception):
+    """The file is plainly no log. The message says what it is."""
+
+
 class Refused(Exception):
     """The file is close to a format but cannot be read; the message names the cause."""
 

@@ -1,0 +1,1 @@
+"""CSV and TSV: a header, then a row of numbers for each step."""
