@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import points, read, read_run
+from tests.support import points, read
 from tests.writers.keep_trl_job import FIXTURE
 
 STATE = json.loads((FIXTURE / "checkpoint-12" / "trainer_state.json").read_text())
@@ -17,7 +17,10 @@ LOSSES = {row["step"]: row["loss"] for row in STATE["log_history"]}
 
 
 def test_all_files_make_one_run() -> None:
-    run = read_run(FIXTURE)
+    catalog = read(FIXTURE)
+    (run,) = catalog.runs
+    (torn_by_the_kill,) = catalog.problems
+    assert torn_by_the_kill.path.suffix == ".wandb"
     assert points(run) == list(LOSSES.items())
     assert (run.state(time.time()), run.history.resumes) == ("finished", (5,))
     assert [checkpoint.step for checkpoint in run.checkpoints] == [4, 8, 12]
