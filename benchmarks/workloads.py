@@ -8,7 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
+
+from benchmarks.writers import Columns
+from benchmarks.writers.console import write_console
+from benchmarks.writers.events import write_events
+from benchmarks.writers.table import write_csv
+from benchmarks.writers.wandb_file import write_wandb
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 REFERENCE = CHECKOUT.parent / "shared" / "logs" / "reference"
@@ -25,8 +30,6 @@ GROUPS = ["rewards", "actor", "critic", "timing", "perf"]
 # A date long past, so that no run looks live.
 ENDED = 1_700_000_000
 SECONDS_PER_STEP = 2.5
-
-Columns = dict[str, NDArray[np.generic]]
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,13 @@ def write_jsonl(folder: Path, data: Columns) -> None:
                 file.write(json.dumps(dict(zip(data, row))) + "\n")
 
 
-WRITERS: dict[str, Callable[[Path, Columns], None]] = {"jsonl": write_jsonl}
+WRITERS: dict[str, Callable[[Path, Columns], None]] = {
+    "jsonl": write_jsonl,
+    "csv": write_csv,
+    "console": write_console,
+    "tensorboard": write_events,
+    "wandb": write_wandb,
+}
 
 
 def prepare(workload: Workload, log_format: str = "jsonl") -> Path:

@@ -102,12 +102,12 @@ class _Parts:
                     self.config[name.replace("/", ".")] = item
 
     def _add_series(self, name: str, inner: str, item: Any) -> bool:
-        if _is_by_step(item) and all(map(_is_cell, item.values())):
+        if _is_by_step(item) and 2 * sum(map(_is_cell, item.values())) >= len(item):
             for step, cell in item.items():
                 self.by_step[int(step[:30])][name] = cell
         elif not isinstance(item, list):
             return False
-        elif all(map(_is_cell, item)):
+        elif 2 * sum(map(_is_cell, item)) >= len(item):  # the others are reported as no numbers
             self.lists[name] = item
         elif points := _point_rows(name, item):
             self.rows.extend(points)

@@ -17,6 +17,7 @@ from rltui.parsers.uniform import Shape, learn_shape
 SNIFFED_LINES = 40
 # What may stand around rows without being a loss: pipes, commas, brackets, fences and comments.
 _WRAPPING = re.compile(r"[\s|,\[\]:\ufeff\x1a-]*(?:(?:```|#|//).*)?", re.DOTALL)
+_TRAILING_COMMA = re.compile(r",\s*\}\s*$")
 _ROW_START = re.compile(rb'\s*\{\s*"')
 
 
@@ -81,7 +82,7 @@ class JsonLinesDecoder:
         for number, line in enumerate(lines.split(b"\n"), first_line):
             found = _strict_rows(line)
             if found is None:
-                found, broken = _salvage(as_text(line))
+                found, broken = _salvage(_TRAILING_COMMA.sub("}", as_text(line)))
                 is_banner = not (self._started or rows or found or _ROW_START.match(unwrap(line)))
                 if broken and not is_banner:
                     faults.append(Fault("not a whole JSON object", f"line {number}"))

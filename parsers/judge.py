@@ -45,7 +45,8 @@ def are_metric_rows(rows: Sequence[Row]) -> bool:
         return len(numbers) > 1 and any(rank < EPISODE for rank in ranks)
     if ranks:
         return len(numbers) > 1
-    if _name_runs(rows):
+    # A program's own structured log, such as W&B's debug files.
+    if _name_runs(rows) or {"level", "msg"} <= others or {"level", "message"} <= others:
         return False
     # A data set, whose answers may well be numbers.
     if any(plain(key) in PROMPT_KEYS for key in others - numbers):

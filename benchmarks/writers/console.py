@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from benchmarks.workloads import Columns
+from benchmarks.writers import Columns
 
 RAY_PREFIX = "\x1b[36m(TaskRunner pid=4242)\x1b[0m "
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import google_crc32c
 
-from benchmarks.workloads import Columns
+from benchmarks.writers import Columns
 
 
 def varint(number: int) -> bytes:

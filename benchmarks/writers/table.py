@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from benchmarks.workloads import Columns
+    from benchmarks.writers import Columns
 
 
 def write_csv(folder: Path, data: Columns) -> None:

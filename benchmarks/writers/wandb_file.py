@@ -15,7 +15,7 @@ import msgspec
 import numpy as np
 
 if TYPE_CHECKING:
-    from benchmarks.workloads import Columns
+    from benchmarks.writers import Columns
 
 HISTORY, SUMMARY, CONFIG, STATS, RUN, EXIT = 2, 3, 5, 7, 17, 18
 BLOCK_BYTES = 32 * 1024

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from rltui.runs.crew import Crew
 
 # A load below this is over before a worker process has started.
-CREW_BYTES = 16 * 1024 * 1024
+CREW_BYTES = 40 * 1024 * 1024
 CREW_FILE_BYTES = 128 * 1024
 
 

@@ -72,7 +72,9 @@ class Crew:
         ready = cast("list[Connection]", wait(list(self._workers), seconds))
         if seconds and not ready and time.monotonic() > self._started + START_SECONDS:
             # On a busy machine the workers hardly get a turn, so the parent takes a file too.
-            ticket = int.from_bytes(drawn, "little") if (drawn := os.read(self._tickets, TICKET_BYTES)) else None
+            ticket = (
+                int.from_bytes(drawn, "little") if (drawn := os.read(self._tickets, TICKET_BYTES)) else None
+            )
             return [] if ticket is None else [(self.waiting.pop(ticket), Delivery(ticket))]
         received = []
         for connection in ready:

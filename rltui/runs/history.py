@@ -92,7 +92,7 @@ class _Reading:
         self._take_stepless_ends()
         facts = self._table.facts.updated(self._facts) if self._left_out else self._table.facts
         steps = self._steps.values
-        notes = (self._steps.note,) if self._steps.note else ()
+        notes: tuple[str, ...] = (self._steps.note,) if self._steps.note else ()
         notes += self._set_other_axis_apart()
         if is_sorted(steps):
             return self._of_rows(self._kept, True, facts=facts, notes=notes)
@@ -161,7 +161,7 @@ class _Reading:
         return [], 1.0
 
     def _set_other_axis_apart(self) -> tuple[str, ...]:
-        """A group with a counter of its own that runs far ahead, as NeMo-RL's `ray/` has, is on another axis."""
+        """A group whose own counter runs far ahead, as NeMo-RL's `ray/` does, is on another axis."""
         steps = self._steps.values
         for counter in self._layout.counters:
             rows, values = self._table.column(counter)

@@ -39,21 +39,20 @@ def chained(histories: Sequence[History]) -> History:
     with_points = [history for history in histories if len(history.steps)]
     if len(with_points) < 2:
         return histories[0] if len(histories) == 1 else replace((with_points or histories)[0], facts=facts)
-    # Each history, and the step from which later ones replaced it.
-    kept: list[tuple[History, float]] = []
+    kept: list[History] = []
     attempts: list[History] = []
     resumes: tuple[float, ...] = ()
     ending = with_points[0].facts
     for history in with_points:
-        start = float(history.steps[0])
-        earlier = [one for one, cut in kept if start < cut and _is_relaunch(history, one)]
+        start = start_of(history)
+        earlier = [one for one in kept if _is_relaunch(history, one)]
         if any(start <= one.steps[-1] for one in earlier):
-            attempts.append(replace(_laid_together(kept), resumes=resumes, facts=Facts(config=facts.config)))
-            kept = [(one, min(cut, start)) for one, cut in kept if one.steps[0] < start]
+            attempts.append(replace(side_by_side(kept), resumes=resumes, facts=Facts(config=facts.config)))
+            kept = [_before(one, start, history) for one in kept if one.steps[0] < start]
             resumes = (*(step for step in resumes if step < start), start)
         if earlier or history.facts.outcome:
             ending = history.facts
-        kept.append((history, np.inf))
+        kept.append(history)
         attempts.extend(history.attempts)
         resumes = (*resumes, *history.resumes)
     if histories[-1].facts.outcome:
@@ -62,7 +61,7 @@ def chained(histories: Sequence[History]) -> History:
         facts, outcome=ending.outcome, reason=ending.reason, failure_offset=ending.failure_offset
     )
     return replace(
-        _laid_together(kept), facts=facts, resumes=tuple(sorted(set(resumes))), attempts=tuple(attempts)
+        side_by_side(kept), facts=facts, resumes=tuple(sorted(set(resumes))), attempts=tuple(attempts)
     )
 
 
@@ -80,30 +79,38 @@ def _every_step(history: History) -> set[str]:
     return {name for name, count in counts.items() if 2 * count >= most}
 
 
+def start_of(history: History) -> float:
+    """The step at which most metrics begin; an evaluation or a profile may come before it."""
+    firsts = sorted(float(series.steps[0]) for series in history.series.values())
+    return firsts[len(firsts) // 2] if firsts else float(history.steps[0])
+
+
+def _before(history: History, step: float, later: History) -> History:
+    """What a relaunch from `step` leaves standing: the steps before it, less those that it logged again."""
+    end = float(np.nextafter(step, -np.inf))
+    kept = {}
+    for name, whole in history.series.items():
+        series = whole.between(None, end)
+        if name in later.series and later.series[name].steps[0] < step:
+            stands = ~np.isin(series.steps, later.series[name].between(None, end).steps)
+            series = Series(series.steps[stands], series.values[stands])
+        if len(series):
+            kept[name] = series
+    clock = history.clock.between(None, end) if history.clock else None
+    return History(kept, history.steps[history.steps < step], history.step_key, clock or None)
+
+
 def side_by_side(histories: Sequence[History]) -> History:
     """All the points of all of them."""
-    with_points = [(history, np.inf) for history in histories if len(history.steps)]
-    return _laid_together(with_points) if len(with_points) > 1 else (with_points or [(histories[0], 0)])[0][0]
-
-
-def _laid_together(kept: Sequence[tuple[History, float]]) -> History:
-    parts = [(history, float(np.nextafter(cut, -np.inf))) for history, cut in kept]
-    names = {
-        name: None
-        for history, end in parts
-        for name in history.series
-        if end >= history.steps[-1] or history.series[name].steps[0] <= end
-    }
-    clocks = [history.clock.between(None, end) for history, end in parts if history.clock]
+    parts = [history for history in histories if len(history.steps)]
+    if len(parts) < 2:
+        return (parts or histories)[0]
+    names = {name: None for history in parts for name in history.series}
+    clocks = [history.clock for history in parts if history.clock]
     return History(
-        LazySeries(
-            names,
-            lambda name: concatenated(
-                [h.series[name].between(None, end) for h, end in parts if name in h.series]
-            ),
-        ),
-        np.unique(np.concatenate([history.steps[history.steps <= end] for history, end in parts])),
-        parts[-1][0].step_key,
+        LazySeries(names, lambda name: concatenated([h.series[name] for h in parts if name in h.series])),
+        np.unique(np.concatenate([history.steps for history in parts])),
+        parts[-1].step_key,
         concatenated(clocks) if clocks else None,
     )
 

@@ -158,7 +158,7 @@ class Log:
         for table in self._shown.values():
             faults.extend(table.faults.values())
             faults.extend(
-                Fault(f"{shown_name(name)} holds {text.cause!r}, which is no number", count=text.count)
+                Fault(f"{shown_name(name)} holds {text.cause!r}, which is no number", text.place, text.count)
                 for name, text in table.texts.items()
                 if name in table.names or looks_like_number(text.cause)
             )

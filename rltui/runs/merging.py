@@ -14,7 +14,7 @@ from rltui.runs.history import History
 from rltui.runs.joining import chained, filled
 from rltui.runs.places import job_folder, wandb_run_folder
 from rltui.runs.steps import ROWS
-from rltui.runs.strands import CONSOLE, STATE_FORMAT, Strand
+from rltui.runs.strands import CONSOLE, COPIED_CONSOLE, STATE_FORMAT, Strand
 
 Job = tuple[Strand, ...]
 
@@ -30,6 +30,7 @@ TRUST = (
     "tensorboard",
     "sb3-monitor",
     CONSOLE,
+    COPIED_CONSOLE,
 )
 # Trackers and consoles write where the job was started, which may be this far above its output folder.
 MAX_DISTANCE = 3
@@ -69,7 +70,7 @@ class Merger:
         _attach_consoles(groups, strands)
         unique = {id(group): group for group in groups.values()}.values()
         return [
-            sorted(group, key=lambda p: (TRUST.index(strands[p].format), strands[p].started))
+            sorted(group, key=lambda p: (TRUST.index(strands[p].source), strands[p].started))
             for group in unique
         ]
 
@@ -90,12 +91,13 @@ def _neighbours(strands: Sequence[Strand]) -> Iterator[tuple[int, int, int]]:
 
 def _match(one: Strand, other: Strand) -> float:
     one, other = sorted((one, other), key=lambda strand: TRUST.index(strand.format))
-    if other.format == CONSOLE and other.history.step_key == ROWS != one.history.step_key:
-        return float(on_steps_of(one.history, other.history) is not None)
-    if _start_apart(one, other):
+    if other.format != CONSOLE:
+        return 0.0 if _start_apart(one, other) else agreement(one.history, other.history, EXACT_TOLERANCE)
+    if one.start == other.start and other.history.step_key != ROWS and _start_apart(one, other):
         return 0.0
-    return agreement(
-        one.history, other.history, CONSOLE_TOLERANCE if other.format == CONSOLE else EXACT_TOLERANCE
+    # A console's steps are counted or inferred, so the same values in order will do too.
+    return agreement(one.history, other.history, CONSOLE_TOLERANCE) or float(
+        on_steps_of(one.history, other.history) is not None
     )
 
 
@@ -114,7 +116,7 @@ def _unite(groups: dict[int, list[int]], strands: Sequence[Strand], one: int, ot
     """A job has two logs of one format only if the second goes on from the first."""
     mine, theirs = groups[one], groups[other]
     rivals = any(
-        strands[a].format == strands[b].format and strands[a].first_step == strands[b].first_step
+        strands[a].source == strands[b].source and strands[a].start == strands[b].start
         for a in mine
         for b in theirs
     )
@@ -132,7 +134,9 @@ def _attach_consoles(groups: dict[int, list[int]], strands: Sequence[Strand]) ->
     for place, console in enumerate(strands):
         if console.format == CONSOLE and len(groups[place]) == 1:
             near = by_folder.get(wandb_run_folder(console.path) or job_folder(console.home), [])
-            if len({id(groups[other]) for other in near}) == 1 and _accompanies(console, strands[near[0]]):
+            if len({id(groups[other]) for other in near}) == 1 and (
+                console.source == COPIED_CONSOLE or _accompanies(console, strands[near[0]])
+            ):
                 groups[near[0]].append(place)
                 groups[place] = groups[near[0]]
 
@@ -151,7 +155,7 @@ def history_of(job: Job) -> History:
         return job[0].history
     by_format: dict[str, list[Strand]] = defaultdict(list)
     for strand in job:
-        by_format[strand.format].append(strand)
+        by_format[strand.source].append(strand)
     sources = [chained([on_job_steps(strand, job) for strand in strands]) for strands in by_format.values()]
     history = filled(sources, first_is_whole=job[0].format == STATE_FORMAT)
     newest = max(strand.modified for strand in job)
@@ -169,10 +173,20 @@ def history_of(job: Job) -> History:
 
 
 def on_job_steps(strand: Strand, job: Job) -> History:
-    history, lead = strand.history, job[0].history
-    if strand.format == CONSOLE and history.step_key == ROWS != lead.step_key and len(history.steps):
-        return on_steps_of(lead, history) or History(facts=history.facts)
-    return history
+    """A console's history, on the steps of the source that it agrees with."""
+    history = strand.history
+    others = [other.history for other in job if other.format != CONSOLE]
+    if (
+        strand.format != CONSOLE
+        or not len(history.steps)
+        or not any(shared_metrics(o, history) for o in others)
+    ):
+        return history
+    is_counted = history.step_key == ROWS
+    if any(is_counted == (o.step_key == ROWS) and agreement(o, history, CONSOLE_TOLERANCE) for o in others):
+        return history
+    moved = next(filter(None, (on_steps_of(other, history) for other in others)), None)
+    return moved or (History(facts=history.facts, offsets=history.offsets) if is_counted else history)
 
 
 def _is_current(source: History, whole: History, seconds_behind: float) -> bool:

@@ -14,9 +14,9 @@ import numpy as np
 from rltui.parsers.model import SYSTEM
 from rltui.parsers.sample_files import ID as SAMPLES
 from rltui.runs.history import History
-from rltui.runs.joining import by_the_clock, by_time, canonical, chained, side_by_side
+from rltui.runs.joining import by_the_clock, by_time, canonical, chained, side_by_side, start_of
 from rltui.runs.log import Log
-from rltui.runs.places import is_launch, launch_of
+from rltui.runs.places import is_launch, launch_of, wandb_run_folder
 
 STATE_FORMAT, EVENTS, WANDB, MONITOR, CONSOLE = (
     "trainer-state",
@@ -25,6 +25,7 @@ STATE_FORMAT, EVENTS, WANDB, MONITOR, CONSOLE = (
     "sb3-monitor",
     "console",
 )
+COPIED_CONSOLE = "copied-console"
 FIRST_POINTS = 12
 
 
@@ -59,9 +60,14 @@ class Strand:
     def started(self) -> float:
         return self.pieces[0].started
 
-    @property
-    def first_step(self) -> float | None:
-        return float(self.history.steps[0]) if len(self.history.steps) else None
+    @cached_property
+    def start(self) -> float | None:
+        return start_of(self.history) if len(self.history.steps) else None
+
+    @cached_property
+    def source(self) -> str:
+        """Its format; but W&B's copy of the console is a source of its own, beside the console."""
+        return COPIED_CONSOLE if self.format == CONSOLE and wandb_run_folder(self.path) else self.format
 
     @cached_property
     def stage(self) -> Hashable:
