@@ -16,7 +16,7 @@ from rltui.runs.merging import Job, Merger, history_of
 from rltui.runs.naming import Origin, name_runs
 from rltui.runs.places import job_folder, launch_of, wandb_run_folder
 from rltui.runs.run import Checkpoint, Options, Run
-from rltui.runs.strands import EVENTS, MONITOR, STATE_FORMAT, WANDB, Piece, Strand, strands_in
+from rltui.runs.strands import EVENTS, MONITOR, STATE_FORMAT, WANDB, Piece, Strand, is_of_trainer, strands_in
 from rltui.runs.walk import Folder
 
 
@@ -133,7 +133,7 @@ def _origin(lead: Strand, in_checkpoints: bool) -> Origin:
     given = lead.history.facts.name or lead.pieces[0].stream
     if folder := wandb_run_folder(lead.path):
         return Origin(lead.home / folder.name.rpartition("-")[2], "", given, lead.format, needs_parent=True)
-    if lead.format == EVENTS and len({launch_of(piece.log.path) for piece in lead.pieces}) == 1:
+    if lead.format == EVENTS and not is_of_trainer(lead.pieces[0]):
         return Origin(launch_of(lead.path), "", given, lead.format)
     is_folder = in_checkpoints or lead.format in (EVENTS, MONITOR, WANDB) or len(lead.pieces) > 1
     return Origin(lead.home, "" if is_folder else lead.path.name, given, lead.format)

@@ -100,6 +100,17 @@ def _before(history: History, step: float, later: History) -> History:
     return History(kept, history.steps[history.steps < step], history.step_key, clock or None)
 
 
+def less_replaced(history: History, resumed: History) -> History:
+    """A source that has not yet seen a resume, less the steps that another knows were replaced."""
+    if not resumed.resumes or not resumed.attempts or resumed.resumes[-1] in history.resumes:
+        return history
+    step, old_steps = resumed.resumes[-1], resumed.attempts[-1].steps
+    is_old = len(history.steps) and len(old_steps) and resumed.steps[-1] < history.steps[-1] <= old_steps[-1]
+    if is_old and history.steps[0] < step:
+        return replace(_before(history, step, History()), facts=history.facts)
+    return history
+
+
 def side_by_side(histories: Sequence[History]) -> History:
     """All the points of all of them."""
     parts = [history for history in histories if len(history.steps)]
@@ -132,7 +143,10 @@ def filled(histories: Sequence[History], first_is_whole: bool) -> History:
         by_key = {canonical(name): name for name in reversed(sources)}
     with_points = [history for history in histories if len(history.steps)] or list(histories)
     clocks = [history.clock for history in histories if history.clock]
-    resumed = max(histories, key=lambda history: len(history.resumes))
+    resumed = max(
+        histories,
+        key=lambda h: (len(h.resumes), max((a.steps[-1] for a in h.attempts if len(a.steps)), default=0)),
+    )
 
     def build(name: str) -> Series:
         parts = [history.series[own] for history, own in sources[name]]

@@ -154,7 +154,9 @@ class Log:
 
     def problems(self) -> list[Problem]:
         """Those of the histories last returned, too."""
-        faults = list(self._passing)
+        # Writers that flush in blocks leave a record open between flushes.
+        is_writing = self.growth is not None and time.time() - self.growth.last_seen < 300
+        faults = [fault for fault in self._passing if not (is_writing and "unfinished" in fault.cause)]
         for table in self._shown.values():
             faults.extend(table.faults.values())
             faults.extend(

@@ -11,7 +11,7 @@ from msgspec.structs import replace as replace_fields
 
 from rltui.runs.agreement import CONSOLE_TOLERANCE, EXACT_TOLERANCE, agreement, on_steps_of, shared_metrics
 from rltui.runs.history import History
-from rltui.runs.joining import chained, filled
+from rltui.runs.joining import chained, filled, less_replaced
 from rltui.runs.places import job_folder, wandb_run_folder
 from rltui.runs.steps import ROWS
 from rltui.runs.strands import CONSOLE, COPIED_CONSOLE, STATE_FORMAT, Strand
@@ -157,7 +157,10 @@ def history_of(job: Job) -> History:
     for strand in job:
         by_format[strand.source].append(strand)
     sources = [chained([on_job_steps(strand, job) for strand in strands]) for strands in by_format.values()]
-    history = filled(sources, first_is_whole=job[0].format == STATE_FORMAT)
+    has_state = job[0].format == STATE_FORMAT
+    for resumed in [source for source in sources if source.resumes]:
+        sources[has_state:] = [less_replaced(source, resumed) for source in sources[has_state:]]
+    history = filled(sources, first_is_whole=has_state)
     newest = max(strand.modified for strand in job)
     endings = [
         source.facts

@@ -110,12 +110,15 @@ def _shared_by(piece: Piece) -> object:
     """What the files of one strand have in common."""
     format_id, path = piece.log.format, piece.log.path
     if format_id == EVENTS:
-        # Hugging Face starts a new folder in `runs/` at each launch.
-        launch = launch_of(path)
-        return launch.parent if is_launch(launch) and "output_dir" in piece.history.facts.config else launch
+        return launch_of(path).parent if is_of_trainer(piece) else launch_of(path)
     if format_id == WANDB:
         return piece.history.facts.job_id or path
     return None if format_id in (STATE_FORMAT, MONITOR, SAMPLES) else (path, piece.stream)
+
+
+def is_of_trainer(events: Piece) -> bool:
+    """Hugging Face starts a new folder in its job's `runs/` at each launch."""
+    return is_launch(launch_of(events.log.path)) and "output_dir" in events.history.facts.config
 
 
 def _with_readings(strand: Strand, readings: Piece) -> Strand:

@@ -114,8 +114,10 @@ class Job:
         assert len(catalog.runs) == 1, [(run.name, run.formats) for run in catalog.runs]
         (run,) = catalog.runs
         for name in filter(only, self.logged):
-            assert name in run.series, f"{name} is not among {list(run.series)}"
-            expected, found = self.logged[name], points(run, name)
+            # Until a state file exists, a tracker supplies the names.
+            shown = name if name in run.series else f"train/{name}"
+            assert shown in run.series, f"{name} is not among {list(run.series)}"
+            expected, found = self.logged[name], points(run, shown)
             message = f"{name}: logged {expected}, shown {found}"
             assert list(dict(found)) == list(expected), message
             values = [expected[step] for step, _ in found]

@@ -31,7 +31,7 @@ def test_trl_job_is_one_live_run_with_its_resume_marked(tmp_path: Path) -> None:
             assert (run.last_step, run.state(time.time()), run.history.resumes) == (step, "live", (5,))
 
     for run in (job.shown(), job.check(read(job.folder))):
-        assert run.history.steps.tolist() == list(range(1, 13))
+        assert run.series["loss"].steps.tolist() == list(range(1, 13))
         assert (run.name, run.state(time.time()), run.history.resumes) == ("tiny-grpo", "finished", (5,))
         assert len(run.series["reward"]) == 12
         assert "train/reward" not in run.series
