@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+import msgspec
+
 from rltui.parsers.model import STEP
 from rltui.parsers.rows import Row
 
@@ -38,8 +40,10 @@ class VerlLines:
         parts[0] = STEP
         if parts[::2] == self._keys and len(parts) % 2 == 0:
             try:
-                return _without_second_step(dict(zip(self._keys, map(float, parts[1::2]))))
-            except ValueError:
+                # Several times faster than float(), at full precision.
+                numbers = msgspec.convert(parts[1::2], list[float], strict=False)
+                return _without_second_step(dict(zip(self._keys, numbers)))
+            except msgspec.ValidationError:
                 pass
         row: Row = {}
         for pair in line.split(" - "):
