@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 import msgspec
 
@@ -18,7 +19,7 @@ _WRAPPED = re.compile(r"(?:np\.\w+|tensor)\(([^,()]*).*")
 
 def messages_in(line: str) -> list[str]:
     """Ray may print another process's line before this one's newline."""
-    return _NEXT_PROCESS.split(line) if "pid=" in line else [line]
+    return _NEXT_PROCESS.split(line) if "pid=" in line.partition("step:")[2] else [line]
 
 
 def is_cut(line: str) -> bool:
@@ -28,6 +29,7 @@ def is_cut(line: str) -> bool:
 class VerlLines:
     def __init__(self) -> None:
         self._keys: list[str] = []
+        self._pattern: re.Pattern[str] | None = None  # for lines with those keys, once they have repeated
 
     def seems_whole(self, line: str) -> bool:
         """Whether a line with no newline reaches the key that ended the one before."""
@@ -35,13 +37,10 @@ class VerlLines:
 
     def row_in(self, line: str) -> Row:
         """`line` begins with `step:`."""
-        plain = line.replace(":np.float64(", ":").replace(") - ", " - ") if ":np." in line else line
-        parts = plain.removesuffix(")").replace(" - ", ":").split(":")
-        parts[0] = STEP
-        if parts[::2] == self._keys and len(parts) % 2 == 0:
+        if self._pattern and (found := self._pattern.fullmatch(line)):
             try:
                 # Several times faster than float(), at full precision.
-                numbers = msgspec.convert(parts[1::2], list[float], strict=False)
+                numbers = msgspec.convert(found.groups(), list[float], strict=False)
                 return _without_second_step(dict(zip(self._keys, numbers)))
             except msgspec.ValidationError:
                 pass
@@ -50,8 +49,16 @@ class VerlLines:
             key, colon, text = pair.rpartition(":")
             if colon:
                 row[key if row else STEP] = _value(text)
-        self._keys = list(row)
+        keys = list(row)
+        self._pattern = _pattern(tuple(keys)) if keys == self._keys else None
+        self._keys = keys
         return _without_second_step(row)
+
+
+@lru_cache(maxsize=16)
+def _pattern(keys: tuple[str, ...]) -> re.Pattern[str]:
+    value = r":(?:np\.float64\()?([^ ]*[^ )])\)?"
+    return re.compile(" - ".join(re.escape(key) + value for key in ("step", *keys[1:])))
 
 
 def _value(text: str) -> float | str:
