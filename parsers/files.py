@@ -6,6 +6,7 @@ import os
 import stat
 import time
 from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -44,10 +45,20 @@ def open_regular(path: Path | str) -> BinaryIO:
     return os.fdopen(descriptor, "rb", buffering=0)
 
 
+@cache
+def _reuse_memory() -> None:
+    """Once glibc has freed a block this large it keeps smaller ones for reuse.
+
+    Otherwise each chunk's buffers are fresh pages, whose faults take as long as the decoding.
+    """
+    bytes(16 * CHUNK_BYTES)
+
+
 class GrowingFile:
     """Feeds a decoder the bytes that were appended since the last poll."""
 
     def __init__(self, path: Path, decoder: Decoder, chunk_bytes: int = CHUNK_BYTES) -> None:
+        _reuse_memory()
         self._path = path
         self._decoder = decoder
         self._chunk_bytes = chunk_bytes

@@ -14,7 +14,7 @@ from rltui.parsers import (
     sample_files,
     trackers,
     trainer_state,
-    wandb_run,
+    wandb,
 )
 from rltui.parsers.files import open_regular
 from rltui.parsers.jsontext import document_in
@@ -26,7 +26,7 @@ FORMATS = (
     events.FORMAT,
     trackers.MLFLOW,
     trackers.TRACKIO,
-    wandb_run.FORMAT,
+    wandb.FORMAT,
     trainer_state.FORMAT,
     jsonl.FORMAT,
     sample_files.FORMAT,

@@ -22,7 +22,16 @@ def are_sample_rows(rows: Sequence[Row]) -> bool:
     texts = {plain(key) for row in rows[:2] for key, value in row.items() if isinstance(value, str | list)}
     if texts.isdisjoint(PROMPT_KEYS) or texts.isdisjoint(COMPLETION_KEYS):
         return False
-    return not any(_OPTIMISER_KEY.search(plain(key)) for key in set().union(*rows))
+    return not _tell_of_training(rows)
+
+
+def _tell_of_training(rows: Sequence[Row]) -> bool:
+    """A log of metrics may carry an example prompt and completion too."""
+    keys = {plain(key) for key in set().union(*rows)}
+    one_row_a_step = len({str(row.get("step")) for row in rows}) == len(rows) > 3
+    return any(map(_OPTIMISER_KEY.search, keys)) or (
+        one_row_a_step and not keys.isdisjoint(("kl", "entropy"))
+    )
 
 
 def are_metric_rows(rows: Sequence[Row]) -> bool:
@@ -49,7 +58,7 @@ def are_metric_rows(rows: Sequence[Row]) -> bool:
     if _name_runs(rows) or {"level", "msg"} <= others or {"level", "message"} <= others:
         return False
     # A data set, whose answers may well be numbers.
-    if any(plain(key) in PROMPT_KEYS for key in others - numbers):
+    if any(plain(key) in PROMPT_KEYS for key in others - numbers) and not _tell_of_training(rows):
         return False
     measures = [key for key in numbers if not _IDENTIFIER.search(plain(key))]
     return bool(measures) and len(measures) >= len(others - numbers)
@@ -80,6 +89,8 @@ def _unwrapped(row: Row) -> Row:
 def _holds_number(key: str, value: Any, depth: int = 0) -> bool:
     if isinstance(value, dict):
         return depth < 8 and any(_holds_number(name, cell, depth + 1) for name, cell in value.items())
+    if isinstance(value, list) and len(value) == 1:
+        value = value[0]
     if isinstance(value, str):
         return number_in(value if step_rank(key) is None else value.partition("/")[0]) is not None
     return isinstance(value, int | float)

@@ -167,6 +167,10 @@ class _Gatherer:
         objects: dict[tuple[str, ...], list[int]] = defaultdict(list)
         texts: dict[int, str] = {}
         for index, cell in enumerate(cells):
+            if (
+                type(cell) is list and len(cell) == 1 and type(cell[0]) in _NUMBER_TYPES
+            ):  # a tensor's tolist()
+                cell = cell[0]
             kind = type(cell)
             if kind is str:
                 texts[index] = cell

@@ -19,7 +19,8 @@ _OPENING_BYTES = 2048
 
 
 def _sniff(head: bytes, path: Path) -> bool:
-    if path.suffix.lower() in _OTHER_SUFFIXES or head.startswith(_OTHER_STARTS):
+    is_printed = head.startswith(b"{'")  # Python's dicts, though named as JSON
+    if (path.suffix.lower() in _OTHER_SUFFIXES and not is_printed) or head.startswith(_OTHER_STARTS):
         return False
     opening = head[:_OPENING_BYTES]
     if b"\0" in opening or (opening.startswith(b"#") and b"\n```" in head):

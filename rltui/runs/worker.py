@@ -33,7 +33,6 @@ class Delivery(NamedTuple):
 def serve(tickets: int, results: int, final: bool) -> None:
     """Paths come on standard input. Workers share one pipe of tickets, so each takes what it has time for."""
     os.nice(NICENESS)
-    bytes(16 << 20)  # see cli/main.py
     paths = [Path(os.fsdecode(path)) for path in sys.stdin.buffer.read().split(b"\0")]
     parent = Connection(results, readable=False)
     while drawn := os.read(tickets, TICKET_BYTES):

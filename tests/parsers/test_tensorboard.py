@@ -12,10 +12,10 @@ from pathlib import Path
 import pytest
 
 from benchmarks.writers.events import event_start, field, record, varint, version_record
-from rltui.parsers import events_records
 from rltui.parsers.events import FORMAT
-from rltui.parsers.events_decoder import EventDecoder, EventFile
-from rltui.parsers.events_records import DAMAGED, MAX_HELD_BYTES
+from rltui.parsers.events import records as events_records
+from rltui.parsers.events.decoder import EventDecoder, EventFile
+from rltui.parsers.events.records import DAMAGED, MAX_HELD_BYTES
 from rltui.parsers.model import STEP, TIME, Batch, Fault
 from tests.support import SHARED, needs_shared, points, read_run, write
 

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from rltui.parsers import database, mlflow_folder
 from rltui.parsers.formats import NoLog, detect
+from rltui.parsers.trackers import database, mlflow_folder
 from rltui.runs.run import Catalog, Options
 from rltui.runs.workspace import Workspace
 from tests.support import append, points, read, read_run, values, write

@@ -17,10 +17,10 @@ import pytest
 
 from benchmarks.workloads import ENDED, Workload, columns
 from benchmarks.writers.wandb_file import CONFIG, EXIT, HISTORY, field, framed, item, whole, write_wandb
-from rltui.parsers import wandb_blocks
 from rltui.parsers.formats import detect
 from rltui.parsers.model import SYSTEM, TIME, Fault, Refused
-from rltui.parsers.wandb_decoder import WandbDecoder
+from rltui.parsers.wandb import blocks as wandb_blocks
+from rltui.parsers.wandb.decoder import WandbDecoder
 from rltui.runs.log import Log
 from rltui.runs.table import Snapshot, Table
 from tests.support import points, read_run, write

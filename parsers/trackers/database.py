@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 
 from rltui.parsers.files import SETTLE_SECONDS
 from rltui.parsers.model import Batch, Facts, Fault, Replaced, Update
-from rltui.parsers.sqlite import Opener, Overtaken, Stamps, columns_of, stamps_of
+from rltui.parsers.trackers.sqlite import Opener, Overtaken, Stamps, columns_of, stamps_of
 
 ROWS_PER_POLL = 10_000
 BYTES_PER_POLL = 1024 * 1024

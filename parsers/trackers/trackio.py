@@ -9,11 +9,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from rltui.parsers.database import Record
 from rltui.parsers.keys import GLOBAL_STEP, step_rank
 from rltui.parsers.model import STEP, TIME, Batch, Column, Facts, Fault
 from rltui.parsers.rows import Row, flatten_config, lane_key, rows_to_batch, seconds_in
-from rltui.parsers.sqlite import columns_of
+from rltui.parsers.trackers.database import Record
+from rltui.parsers.trackers.sqlite import columns_of
 
 
 class TrackioTables:

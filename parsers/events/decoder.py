@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from google.protobuf.message import DecodeError
 
-from rltui.parsers.events_layouts import Layouts, Points, Tags
-from rltui.parsers.events_records import HEADER, MAX_HELD_BYTES, RecordBuffer, Records
-from rltui.parsers.events_values import Event, cannot_hold_scalars, scalar_in, settings_in
+from rltui.parsers.events.layouts import Layouts, Points, Tags
+from rltui.parsers.events.records import HEADER, MAX_HELD_BYTES, RecordBuffer, Records
+from rltui.parsers.events.values import Event, cannot_hold_scalars, scalar_in, settings_in
 from rltui.parsers.files import CHUNK_BYTES, GrowingFile
 from rltui.parsers.model import STEP, TIME, Batch, Column, Facts, Fault, Ints, Update
 
@@ -123,9 +123,6 @@ class EventFile(GrowingFile):
     """Shows the newest step as soon as the file has been read to its end."""
 
     def __init__(self, path: Path, chunk_bytes: int = CHUNK_BYTES) -> None:
-        # Once glibc has freed a block this large it keeps smaller ones for reuse. Otherwise each chunk's
-        # arrays are fresh pages, whose faults take as long as the decoding.
-        np.empty(8 * CHUNK_BYTES, np.uint8)
         self._events = EventDecoder()
         super().__init__(path, self._events, chunk_bytes)
 

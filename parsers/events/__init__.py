@@ -19,7 +19,7 @@ def _sniff(head: bytes, path: Path) -> bool:
 
 
 def _open(path: Path) -> Source:
-    from rltui.parsers.events_decoder import EventFile
+    from rltui.parsers.events.decoder import EventFile
 
     return EventFile(path)
 

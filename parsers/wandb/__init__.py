@@ -21,7 +21,7 @@ def _sniff(head: bytes, path: Path) -> bool:
 
 
 def _open(path: Path) -> Source:
-    from rltui.parsers.wandb_decoder import WandbDecoder
+    from rltui.parsers.wandb.decoder import WandbDecoder
 
     return GrowingFile(path, WandbDecoder())
 

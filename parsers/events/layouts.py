@@ -12,8 +12,8 @@ import numpy as np
 import numpy.typing as npt
 from google.protobuf.message import DecodeError
 
-from rltui.parsers.events_records import Records, at_every_byte
-from rltui.parsers.events_values import Event, raw_dtype, scalar_in, text_of
+from rltui.parsers.events.records import Records, at_every_byte
+from rltui.parsers.events.values import Event, raw_dtype, scalar_in, text_of
 from rltui.parsers.model import Floats, Ints
 
 # Summaries of further layouts are still read, one at a time.

@@ -13,8 +13,8 @@ from google.protobuf.message import DecodeError
 
 from rltui.parsers.model import Batch, Column, Fault, Floats, Ints
 from rltui.parsers.rows import MAX_DEPTH, number_in
-from rltui.parsers.wandb_items import Items, split_items
-from rltui.parsers.wandb_messages import History, Item
+from rltui.parsers.wandb.items import Items, split_items
+from rltui.parsers.wandb.messages import History, Item
 
 Key = tuple[str, ...]
 Leaves = tuple[tuple[Key, float | str], ...]

@@ -11,10 +11,10 @@ from typing import Any
 
 import yaml
 
-from rltui.parsers.database import takes_back
 from rltui.parsers.files import GrowingFile, Stamp, open_regular, stamp_of
-from rltui.parsers.mlflow_values import Point, RowMaker, run_facts, setting_in
 from rltui.parsers.model import Batch, Facts, Fault, Replaced, Update
+from rltui.parsers.trackers.database import takes_back
+from rltui.parsers.trackers.mlflow_values import Point, RowMaker, run_facts, setting_in
 
 BYTES_PER_POLL = 256 * 1024
 MIN_CHUNK_BYTES = 1024

@@ -15,8 +15,8 @@ def _is_mlflow(head: bytes, path: Path) -> bool:
         return b"\nexperiment_id:" in head and b"\nstatus:" in head
     if not head.startswith(_SQLITE):
         return False
-    from rltui.parsers.mlflow_database import MlflowTables
-    from rltui.parsers.sqlite import metric_columns_of
+    from rltui.parsers.trackers.mlflow_database import MlflowTables
+    from rltui.parsers.trackers.sqlite import metric_columns_of
 
     return MlflowTables.columns <= metric_columns_of(path)
 
@@ -25,11 +25,11 @@ def _open_mlflow(path: Path) -> Source:
     with open_regular(path) as file:
         is_database = file.read(len(_SQLITE)) == _SQLITE
     if not is_database:
-        from rltui.parsers.mlflow_folder import RunFolder
+        from rltui.parsers.trackers.mlflow_folder import RunFolder
 
         return RunFolder(path)
-    from rltui.parsers.database import Database
-    from rltui.parsers.mlflow_database import MlflowTables
+    from rltui.parsers.trackers.database import Database
+    from rltui.parsers.trackers.mlflow_database import MlflowTables
 
     return Database(path, MlflowTables)
 
@@ -37,15 +37,15 @@ def _open_mlflow(path: Path) -> Source:
 def _is_trackio(head: bytes, path: Path) -> bool:
     if not head.startswith(_SQLITE):
         return False
-    from rltui.parsers.sqlite import metric_columns_of
-    from rltui.parsers.trackio import TrackioTables
+    from rltui.parsers.trackers.sqlite import metric_columns_of
+    from rltui.parsers.trackers.trackio import TrackioTables
 
     return TrackioTables.columns <= metric_columns_of(path)
 
 
 def _open_trackio(path: Path) -> Source:
-    from rltui.parsers.database import Database
-    from rltui.parsers.trackio import TrackioTables
+    from rltui.parsers.trackers.database import Database
+    from rltui.parsers.trackers.trackio import TrackioTables
 
     return Database(path, TrackioTables)
 

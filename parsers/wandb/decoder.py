@@ -11,9 +11,9 @@ import numpy as np
 
 from rltui.parsers.model import SYSTEM, TIME, Batch, Column, Facts, Fault
 from rltui.parsers.rows import flatten_config
-from rltui.parsers.wandb_blocks import RecordCutter, Records
-from rltui.parsers.wandb_messages import History, Record
-from rltui.parsers.wandb_rows import UNREADABLE, Key, items_to_batch, key_of
+from rltui.parsers.wandb.blocks import RecordCutter, Records
+from rltui.parsers.wandb.messages import History, Record
+from rltui.parsers.wandb.rows import UNREADABLE, Key, items_to_batch, key_of
 
 # The record's number, then the tag and size of a history that begins with an item.
 _HISTORY = re.compile(rb"\x08[\x80-\xff]*[\x00-\x7f]\x12([\x80-\xff]{0,3}[\x00-\x7f])(?=\x0a)")

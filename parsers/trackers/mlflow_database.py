@@ -7,10 +7,10 @@ import sqlite3
 import sys
 from typing import Any, ClassVar
 
-from rltui.parsers.database import Record
-from rltui.parsers.mlflow_values import Point, RowMaker, run_facts, setting_in
 from rltui.parsers.model import Batch, Facts, Fault
-from rltui.parsers.sqlite import columns_of
+from rltui.parsers.trackers.database import Record
+from rltui.parsers.trackers.mlflow_values import Point, RowMaker, run_facts, setting_in
+from rltui.parsers.trackers.sqlite import columns_of
 
 # MLflow stores an infinity as the largest float.
 _INFINITIES = {sys.float_info.max: math.inf, -sys.float_info.max: -math.inf}
