@@ -1,19 +1,80 @@
-"""Runs every rule on a run."""
+"""Runs every rule on a run, and tells what they find as incidents."""
 
 from __future__ import annotations
 
-from rltui.findings.model import WARNING, Finding, Report
-from rltui.metrics.words import duration
+from dataclasses import replace
+
+from rltui.findings.episodes import TREND_POINTS
+from rltui.findings.evidence import Evidence
+from rltui.findings.model import CRITICAL, INFO, WARNING, Finding, NotJudged, Report
+from rltui.findings.rules import RULES, Rule
+from rltui.findings.rules.ending import stalled
+from rltui.metrics.words import counted
 from rltui.runs.run import Run
+
+__all__ = ["judge", "stalled"]
+
+# Symptoms start together within this share of the run, or this many logged steps.
+TOGETHER_SHARE, TOGETHER_POINTS = 0.05, 10
+_FAILING = frozenset({"nonfinite", "reward-collapse", "loss-rising"})
 
 
 def judge(run: Run) -> Report:
-    return Report()
+    evidence = Evidence(run)
+    findings: list[Finding] = []
+    not_judged, failures = [], []
+    for rule in RULES:
+        if rule.runs and evidence.roles.kind not in rule.runs:
+            not_judged.append(NotJudged(rule.kind, "does not apply to this kind of run"))
+            continue
+        try:
+            found = list(rule.check(evidence))
+            if not found and (reason := _lack(rule, evidence)):
+                not_judged.append(NotJudged(rule.kind, reason))
+        except Exception as error:
+            failures.append(f"the {rule.kind} rule failed: {type(error).__name__}: {error}")
+            continue
+        findings += found
+    return Report(_as_incidents(_settled(findings), run), tuple(not_judged), tuple(failures))
 
 
-def stalled(run: Run, now: float) -> Finding | None:
-    quiet = run.quiet_for(now)
-    if not run.growth or run.state(now) != "idle" or quiet < 600:
+def _lack(rule: Rule, evidence: Evidence) -> str | None:
+    if not rule.roles:
         return None
-    step = run.last_step
-    return Finding("stalled", WARNING, None, step, step, True, f"No new row for {duration(quiet)}", "Check the job.")
+    metrics = evidence.related(*rule.roles)
+    if not metrics:
+        return f"no {rule.roles[0]} metric is logged"
+    points, needed = max(map(evidence.points, metrics)), rule.points or TREND_POINTS
+    return f"too short to judge: {counted(points, 'point')} of {needed}" if points < needed else None
+
+
+def _settled(findings: list[Finding]) -> list[Finding]:
+    """A symptom that goes on is critical while the objective fails."""
+    if not any(finding.severity == CRITICAL and finding.kind in _FAILING for finding in findings):
+        return findings
+    symptoms = {rule.kind for rule in RULES if rule.symptom}
+    return [
+        replace(finding, severity=CRITICAL)
+        if finding.kind in symptoms and finding.ongoing and finding.severity == WARNING
+        else finding
+        for finding in findings
+    ]
+
+
+def _as_incidents(findings: list[Finding], run: Run) -> tuple[Finding, ...]:
+    """Notes come after the alarms, so that none is told as what moved first."""
+    span = (run.last_step or 0) - (run.first_step or 0)
+    gap = span / max(1, len(run.history.steps) - 1)
+    reach = max(TOGETHER_SHARE * span, min(TOGETHER_POINTS * gap, span / 5))
+    told: list[Finding] = []
+    for finding in sorted(findings, key=lambda finding: (finding.severity == INFO, finding.start_step or 0)):
+        start, last = finding.start_step or 0, told[-1] if told else None
+        incident = 1
+        if last:
+            alike = (last.severity == INFO) == (finding.severity == INFO)
+            incident = last.incident + (not alike or start - (last.start_step or 0) > reach)
+        # What a crash leaves behind is sound, up to its last step.
+        crash = finding.kind == "crashed"
+        saved = [kept.step for kept in run.checkpoints if kept.step < start or (crash and kept.step == start)]
+        told.append(replace(finding, incident=incident, checkpoint=max(saved, default=None)))
+    return tuple(told)

@@ -1,0 +1,124 @@
+"""A metric made ready for judging: few points, a local level, and how far that level strays by chance."""
+
+from __future__ import annotations
+
+import math
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from rltui.parsers.model import Floats
+from rltui.runs.series import Series
+
+MOST_POINTS = 500
+# Sums of squares stay finite under this size.
+LARGEST = 1e100
+_MAD_TO_STD = 1.4826
+
+
+def median(values: Floats) -> float:
+    """Several times faster than numpy's on short arrays."""
+    ordered = np.sort(values)
+    return float(ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
+
+
+def mean(values: Floats) -> float:
+    return float(values.sum()) / len(values)
+
+
+class Gain(NamedTuple):
+    before: float
+    after: float
+    error: float  # the standard error of their difference
+
+    @property
+    def size(self) -> float:
+        return self.after - self.before
+
+
+class Curve:
+    """Levels are medians if `robust`, else means, which suit rewards and shares that are often 0 or 1."""
+
+    def __init__(self, steps: Floats, values: Floats, last_step: float, robust: bool, parts: int = 20):
+        self.steps, self.values, self.last_step, self.robust = steps, values, last_step, robust
+        self.half = max(2, len(values) // parts // 2)
+        self.window = 2 * self.half + 1
+
+    @classmethod
+    def of(cls, series: Series, robust: bool) -> Curve:
+        """Of a series that has a finite point."""
+        points = series.per_step
+        steps, values = points.steps, np.minimum(np.maximum(points.values, -LARGEST), LARGEST)
+        size = -(-len(values) // MOST_POINTS)
+        if size > 1:
+            # Bins end at the last point, so that the newest one is full.
+            spare = len(values) % size
+            bins = values[spare:].reshape(-1, size)
+            steps = np.concatenate((steps[:1], steps[spare + size :: size]))
+            values = np.sort(bins)[:, size // 2] if robust and size > 2 else bins.sum(axis=1) / size
+        return cls(steps, values, float(points.steps[-1]), robust)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def with_values(self, values: Floats, parts: int = 20) -> Curve:
+        return Curve(self.steps, values, self.last_step, self.robust, parts)
+
+    def typical(self, start: int, stop: int | None = None) -> float:
+        return (median if self.robust else mean)(self.values[start:stop])
+
+    def place(self, step: float) -> int:
+        return min(len(self) - 1, int(self.steps.searchsorted(step)))
+
+    @property
+    def recent(self) -> float:
+        """The level of the last fifth, or of the last ten points."""
+        return self.typical(-max(10, len(self) // 5))
+
+    @cached_property
+    def levels(self) -> Floats:
+        """Centred. Windows are mirrored at the start, to see early faults, and stay whole at the end."""
+        half, values = self.half, self.values
+        if len(values) < self.window:
+            return np.full(len(values), self.typical(0))
+        padded = np.concatenate((values[half:0:-1], values))
+        if self.robust:
+            shape = (len(values) - half, self.window)
+            inner = np.sort(np.ndarray(shape, padded.dtype, padded, 0, padded.strides * 2))[:, half]
+        else:
+            inner = np.convolve(padded, np.ones(self.window), "valid") / self.window
+        return np.concatenate((inner, np.full(half, inner[-1])))
+
+    @cached_property
+    def noise(self) -> float:
+        """The spread of one point, from successive differences, which a trend hardly touches."""
+        moves = self.values[1:] - self.values[:-1]
+        if not len(moves):
+            return 0.0
+        if self.robust:
+            # The mean size of a move also holds where most moves are 0; medians are a quarter noisier.
+            return 1.25 * mean(np.abs(moves)) * math.sqrt(math.pi) / 2
+        return math.sqrt(float(moves @ moves) / len(moves) / 2)
+
+    @cached_property
+    def wander(self) -> float:
+        """The spread of one level, from neighbouring windows, since points are seldom independent."""
+        independent = self.noise / math.sqrt(self.window)
+        if len(self) < 4 * self.window:
+            return independent
+        moves = self.levels[self.window :] - self.levels[: -self.window]
+        return max(independent, _MAD_TO_STD * median(np.abs(moves - median(moves))) / math.sqrt(2))
+
+    def error(self, *counts: int) -> float:
+        """The standard error of a difference between the levels of stretches of these lengths."""
+        return self.wander * math.sqrt(sum(self.window / count for count in counts))
+
+    def gain(self, start: int = 0, parts: int = 5) -> Gain:
+        """From the first to the last of so many equal parts of what follows `start`."""
+        count = max(1, (len(self) - start) // parts)
+        return Gain(self.typical(start, start + count), self.typical(-count), self.error(count, count))
+
+    def above_since(self, limit: float) -> int:
+        """The place from which the values exceed a limit by most in sum."""
+        return len(self) - 1 - int(np.cumsum(self.values[::-1] - limit).argmax())

@@ -1,0 +1,108 @@
+"""Finds the stretches in which a curve left its own earlier level."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from rltui.findings.curve import Curve
+
+FEWEST_POINTS, TREND_POINTS = 12, 30
+# In standard errors. The noise of a short run is itself uncertain.
+SIGNIFICANT, SIGNIFICANT_IF_SHORT = 4.0, 6.0
+# An episode starts where the level has gone this share of the way to its worst.
+ONSET_SHARE = 0.25
+# One that is over still matters if it took this share of the run.
+LASTING_SHARE = 0.15
+
+
+class Episode(NamedTuple):
+    start: int  # places in the curve
+    stop: int
+    start_step: float
+    end_step: float
+    before: float
+    worst: float
+    last: float  # the level at the end of the run
+    ongoing: bool
+    lasting: bool
+
+    @property
+    def after(self) -> float:
+        return self.last if self.ongoing else self.worst
+
+    @property
+    def factor(self) -> float:
+        """For a metric above 0."""
+        return max(self.worst / self.before, self.before / self.worst)
+
+
+def rises(curve: Curve, least: float, settled: bool = False) -> list[Episode]:
+    """The largest significant rise of at least `least`, and a later one that goes on.
+
+    Each is measured from all that came before it or, if `settled`, from the later half of that.
+    """
+    if len(curve) < FEWEST_POINTS or curve.values.max() - curve.values.min() <= least:
+        return []
+    levels = curve.levels
+    heights = levels - np.minimum.accumulate(levels)
+    largest = _episode(curve, int(heights.argmax()), least, settled)
+    if largest and largest.ongoing:
+        return [largest]
+    latest = _episode(curve, len(curve) - 1, least, settled)
+    if largest and latest and latest.start < largest.stop:
+        return [latest._replace(worst=largest.worst)]
+    return [episode for episode in (largest, latest) if episode]
+
+
+def multiplied(curve: Curve, factor: float, floor: float, settled: bool = False) -> list[Episode]:
+    """Rises by a factor above 1, or falls by one below it. Values under `floor` count as the floor."""
+    sign = 1 if factor > 1 else -1
+    logs = curve.with_values(sign * np.log(np.maximum(curve.values, max(floor, 1e-100))))
+    return [
+        found._replace(
+            before=math.exp(sign * found.before),
+            worst=math.exp(sign * found.worst),
+            last=math.exp(sign * found.last),
+        )
+        for found in rises(logs, abs(math.log(factor)), settled)
+    ]
+
+
+def _episode(curve: Curve, peak: int, least: float, settled: bool) -> Episode | None:
+    levels, count = curve.levels, len(curve)
+    worst, lowest = float(levels[peak]), float(levels[: peak + 1].min())
+    if worst - lowest <= least:
+        return None
+    start = _onset(curve, peak, lowest + ONSET_SHARE * (worst - lowest))
+    # The lowest level is a lucky one, so look again from the usual one.
+    usual = curve.typical(start // 2 if settled else 0, start)
+    if usual >= worst:
+        return None
+    if curve.robust and usual > lowest:
+        start = _onset(curve, peak, usual + ONSET_SHARE * (worst - usual))
+    first = start // 2 if settled else 0
+    before = curve.typical(first, start)
+    needed = SIGNIFICANT if count >= TREND_POINTS else SIGNIFICANT_IF_SHORT
+    error = curve.error(curve.window, min(start - first, curve.window))
+    if worst - before <= max(least, needed * error):
+        return None
+    back = np.flatnonzero(levels[peak:] < before + max(least / 2, ONSET_SHARE * (worst - before)))
+    # A brief return is no recovery if the run ends as far out as the rule asks.
+    brief = len(back) < curve.window and levels[-1] - before > least and levels[-1] >= (before + worst) / 2
+    ongoing = not len(back) or bool(brief)
+    stop = count if ongoing else peak + int(back[0])
+    end_step = curve.last_step if ongoing else float(curve.steps[max(start, stop - 1)])
+    lasting = stop - start >= max(10, LASTING_SHARE * count)
+    last = float(levels[-1])
+    return Episode(start, stop, float(curve.steps[start]), end_step, before, worst, last, ongoing, lasting)
+
+
+def _onset(curve: Curve, peak: int, limit: float) -> int:
+    """Where the level last crossed a limit before the peak, sharpened on the points themselves."""
+    crossing = int(np.flatnonzero(curve.levels[: peak + 1] <= limit)[-1])
+    low = max(0, crossing - curve.half)
+    sums = np.cumsum(curve.values[low : crossing + curve.half + 1] - limit)
+    return min(len(curve) - 1, low + int(sums.argmin()) + 1)

@@ -1,0 +1,61 @@
+"""The rules: each a pure function from a run's evidence to its findings of one kind."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from rltui.findings.evidence import Evidence
+from rltui.findings.model import Finding
+from rltui.findings.rules import (
+    dead,
+    ending,
+    entropy,
+    evaluation,
+    instability,
+    length,
+    nonfinite,
+    objective,
+    plateau,
+    resources,
+    signal,
+)
+from rltui.metrics.roles import CLASSIC_RL, DISTILLATION, POLICY_GRADIENT, PREFERENCE, SUPERVISED, UNKNOWN
+
+
+class Rule(NamedTuple):
+    kind: str
+    check: Callable[[Evidence], Iterable[Finding]]
+    roles: tuple[str, ...] = ()  # it needs a metric of one of these
+    runs: tuple[str, ...] = ()  # the kinds of run that it applies to, if not all
+    symptom: bool = False  # critical while the objective fails
+    points: int | None = None  # that it needs, if not as many as a trend
+
+
+_GENERATING = (POLICY_GRADIENT, DISTILLATION, UNKNOWN)
+_SAMPLING = (*_GENERATING, CLASSIC_RL)
+_REWARDED = (POLICY_GRADIENT, CLASSIC_RL, UNKNOWN)
+_BY_LOSS = (SUPERVISED, PREFERENCE, DISTILLATION, UNKNOWN)
+_SIGNALS = ("zero-std", "zero-std-part", "reward-std", "advantage-spread")
+
+RULES = (
+    Rule("nonfinite", nonfinite.nonfinite),
+    Rule("grad-blowup", instability.grad_blowup, ("grad-norm",), symptom=True),
+    Rule("kl-blowup", instability.kl_blowup, ("kl", "old-kl"), symptom=True),
+    Rule("entropy-collapse", entropy.collapse, ("entropy",), _SAMPLING, True),
+    Rule("entropy-explosion", entropy.explosion, ("entropy",), _SAMPLING, True),
+    Rule("reward-collapse", objective.reward_collapse, ("reward",), _REWARDED),
+    Rule("plateau", plateau.plateau, ("objective",)),
+    Rule("zero-advantage", signal.zero_advantage, _SIGNALS, (POLICY_GRADIENT, UNKNOWN), True, 10),
+    Rule("length-explosion", length.explosion, ("length",), _GENERATING, True),
+    Rule("length-collapse", length.collapse, ("length",), _GENERATING, True),
+    Rule("truncation", length.truncation, ("truncated", "finished", "length"), _GENERATING, True, 10),
+    Rule("format-reward", signal.format_reward, ("reward-part",), _REWARDED),
+    Rule("eval-gap", evaluation.eval_gap, ("eval-score", "eval-loss"), points=evaluation.FEWEST),
+    Rule("loss-rising", objective.loss_rising, ("loss", "distill-loss"), _BY_LOSS),
+    Rule("sampler-mismatch", instability.mismatch, ("sampler-mismatch", "sampler-ratio"), _GENERATING, True),
+    Rule("slowdown", resources.slowdown, ("step-time", "throughput")),
+    Rule("memory-creep", resources.memory_creep, ("memory",)),
+    Rule("dead-term", dead.dead_term, ("grad-norm", "kl", "reward-part", "objective"), points=dead.FEWEST),
+    Rule("crashed", ending.crashed),
+)

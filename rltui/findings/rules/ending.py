@@ -1,0 +1,43 @@
+"""Runs that stop before their end."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from rltui.findings.evidence import Evidence
+from rltui.findings.model import CRITICAL, INFO, WARNING, Finding
+from rltui.metrics.words import duration
+from rltui.runs.run import Run
+
+STALL_SECONDS = 600.0
+
+
+def crashed(evidence: Evidence) -> Iterator[Finding]:
+    facts, step = evidence.run.history.facts, evidence.run.last_step
+    if facts.outcome != "failed":
+        return
+    reason = " ".join((facts.reason or "the log gives no reason").split())
+    reason = reason if len(reason) <= 85 else f"{reason[:84]}…"
+    severity = INFO if "KeyboardInterrupt" in reason else CRITICAL
+    advice = "Read the end of the console, fix the cause, and resume from the last checkpoint."
+    yield Finding("crashed", severity, None, step, step, True, f"The job failed: {reason}", advice)
+
+
+def stalled(run: Run, now: float) -> Finding | None:
+    """Only for a run that was seen growing: any other may be a copy, or long over."""
+    quiet = run.quiet_for(now)
+    if run.growth is None or run.is_attempt or quiet < STALL_SECONDS or run.state(now) != "idle":
+        return None
+    usual = f", against the usual {duration(run.usual_gap)}" if run.usual_gap else ""
+    step = run.last_step
+    return Finding(
+        "stalled",
+        WARNING,
+        None,
+        step,
+        step,
+        True,
+        f"No new row for {duration(quiet)}{usual}: the job may be stuck",
+        "Check the job, the rollout server and each rank's stack; a long evaluation looks the same.",
+        checkpoint=max((saved.step for saved in run.checkpoints), default=None),
+    )

@@ -1,0 +1,71 @@
+"""NaN and Inf."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from rltui.findings.evidence import Evidence
+from rltui.findings.model import CRITICAL, INFO, WARNING, Finding
+from rltui.metrics.words import counted, number
+
+PERSISTENT = 3
+START_UP = 10
+# Loss scaling in fp16 overflows now and then by design.
+RARE = 0.02
+_FATAL = ("loss", "distill-loss", "policy-loss", "reward", "grad-norm")
+_WATCHED = (*_FATAL, "kl", "entropy", "value-loss", "critic-grad-norm", "eval-loss")
+_ADVICE = (
+    "Go back to a checkpoint before it; look for empty completions in that batch; try bf16 or a lower lr."
+)
+
+
+def nonfinite(evidence: Evidence) -> Iterator[Finding]:
+    by_role = evidence.roles.by_role
+    watched = [name for role in _WATCHED for name in by_role.get(role, ())]
+    names = watched or [name for name in evidence.run.series if name not in evidence.roles.by_metric]
+    found = [_in_metric(evidence, name) for name in names if len(evidence.run.series[name].nonfinite_steps)]
+    if found:
+        first = min(found, key=lambda finding: (-finding.rank, finding.start_step))
+        yield replace(first, related=tuple(f.metric for f in found if f.metric and f is not first)[:4])
+
+
+def _in_metric(evidence: Evidence, metric: str) -> Finding:
+    series, role = evidence.run.series[metric], evidence.roles.by_metric.get(metric)
+    is_finite = np.isfinite(series.values)
+    good, bad = np.flatnonzero(is_finite), np.flatnonzero(~is_finite)
+    streak = len(series) - 1 - int(good[-1]) if len(good) else len(series)
+    late = bad[bad >= START_UP]
+    if streak >= PERSISTENT:
+        severity = _if_persistent(evidence, metric, role, len(good))
+    elif role in ("grad-norm", "critic-grad-norm"):
+        severity = WARNING if len(late) > max(2, RARE * len(series)) else INFO
+    else:
+        # A reward is NaN until an episode ends, or where it applied to no sample.
+        severity = INFO if role in ("reward", None) or not len(good) or bad[-1] < good[0] else WARNING
+    first = int(late[0] if len(late) and len(good) and good[-1] >= START_UP else bad[0])
+    value = float(series.values[first])
+    if streak >= PERSISTENT and len(bad) > 2 * streak:
+        first = len(series) - streak
+    message = f"{metric} is {number(value)} at {len(bad):,} of {counted(len(series), 'point')}"
+    if streak >= PERSISTENT:
+        message = f"{metric} has been {number(float(series.values[-1]))} for the last {streak:,} points"
+    elif not streak:
+        message += ", and finite again since"
+    earlier = good[good < first]
+    before = float(series.values[earlier[-1]]) if len(earlier) else None
+    start, end = float(series.steps[first]), float(series.steps[bad[-1]])
+    return Finding("nonfinite", severity, metric, start, end, streak > 0, message, _ADVICE, before, value)
+
+
+def _if_persistent(evidence: Evidence, metric: str, role: str | None, finite_points: int) -> str:
+    if finite_points:
+        return CRITICAL if role in _FATAL else WARNING
+    # Never finite: perhaps never measured.
+    if role is None or (role == "reward" and len(evidence.run.series[metric]) < START_UP):
+        return INFO
+    if role == "grad-norm" and len(evidence.run.series[metric]) < START_UP:
+        return INFO
+    return CRITICAL if role in _FATAL and not evidence.learns() else WARNING
