@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: test test-writers lint demo bench screenshots
+.PHONY: accuracy test test-writers lint demo bench screenshots
 
 test: .venv/.ready
 	$(BIN)/python -m pytest -q -n auto --maxprocesses 4
@@ -24,6 +24,9 @@ demo: .venv/.ready
 bench: .venv/.ready
 	$(BIN)/python -m compileall -q rltui parsers tui
 	$(BIN)/python -m benchmarks $(ARGS)
+
+accuracy: .venv/.ready
+	$(BIN)/python -m benchmarks.accuracy
 
 screenshots: .venv/.ready
 	$(BIN)/python -m screenshots.render

@@ -67,8 +67,14 @@ def tree(trials: int) -> Iterator[Result]:
     yield Result("rltui ls, 50,000 files with 200 runs", seconds, "s", 2)
 
 
+def rules(trials: int) -> Iterator[Result]:
+    for name, workload, target in (("long", LONG, 200), ("sweep", SWEEP, 2000)):
+        samples = [1000 * measure.judging_seconds(prepare(workload)) for _ in range(trials)]
+        yield Result(f"All rules, {name}", samples, "ms", target)
+
+
 CASES: dict[str, Callable[[int], Iterator[Result]]] = {
-    case.__name__: case for case in (start, load, cursor, redraw, idle, parse, tree)
+    case.__name__: case for case in (start, load, cursor, redraw, idle, parse, tree, rules)
 }
 
 

@@ -12,7 +12,10 @@ from pathlib import Path
 import psutil
 
 from benchmarks.terminal import BRAILLE, RLTUI, Terminal, fresh_home, is_loaded
+from rltui.findings.judge import judge
 from rltui.runs.log import Log
+from rltui.runs.run import Options
+from rltui.runs.workspace import read_once
 
 SIZE = (160, 45)
 LOAD_TIMEOUT = 120
@@ -95,12 +98,20 @@ def peak_memory(terminal: Terminal) -> int:
 
 
 def parse_seconds(path: Path) -> float:
-    bytes(16 << 20)  # as the command does at its start
     log, started = Log(path, named=True), time.perf_counter()
     while log.poll(final=True):
         pass
     if not log.has_rows or log.problems():
         raise MeasurementError(f"{path} was not read whole: {log.problems()}")
+    return time.perf_counter() - started
+
+
+def judging_seconds(path: Path) -> float:
+    # Read anew each time, so that nothing is remembered.
+    runs = read_once([path], Options()).runs
+    started = time.perf_counter()
+    if failures := [failure for run in runs for failure in judge(run).failures]:
+        raise MeasurementError(failures[0])
     return time.perf_counter() - started
 
 

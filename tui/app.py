@@ -13,6 +13,7 @@ from textual.message import Message
 from textual.screen import Screen
 
 from rltui.charts.palette import theme_for
+from rltui.findings.reviewer import Reviewer
 from rltui.runs.follower import Follower
 from rltui.tui import keys, prompts
 from rltui.tui.driver import SturdyDriver
@@ -27,7 +28,7 @@ CLOCK_SECONDS = 10
 
 
 class Changed(Message):
-    """The follower has a new catalog."""
+    """There is a new catalog, or new reports."""
 
 
 class RltuiApp(App[None]):
@@ -43,6 +44,7 @@ class RltuiApp(App[None]):
         super().__init__(driver_class=SturdyDriver, ansi_color=True)
         self._follower = follower
         self._stage = stage
+        self._reviewer = Reviewer()
         self._surfaces = {part: Surface(part) for part in stage.parts}
         self._repainter = Repainter(self.console.color_system, stage.scene.view.glyphs == "ascii")
         self._draw_due = False
@@ -57,6 +59,8 @@ class RltuiApp(App[None]):
     def on_mount(self) -> None:
         self._follower.on_change = lambda: self.post_message(Changed())
         self._follower.start()
+        self._reviewer.on_change, self._reviewer.give_way = self._follower.on_change, self._follower.give_way
+        self._reviewer.start()
         self.set_interval(CLOCK_SECONDS, self.on_changed)
         self._stage.resize(*self.size)
         self._stage.take(self._follower.catalog)
@@ -64,6 +68,7 @@ class RltuiApp(App[None]):
 
     def on_unmount(self) -> None:
         self._follower.stop()
+        self._reviewer.stop()
 
     def on_resize(self, event: events.Resize) -> None:
         self._stage.resize(*event.size)
@@ -71,7 +76,7 @@ class RltuiApp(App[None]):
         self.refresh()
 
     def on_changed(self) -> None:
-        self._stage.take(self._follower.catalog)
+        self._stage.take(self._follower.catalog, self._reviewer.reports)
         self._draw_soon()
 
     async def on_event(self, event: events.Event) -> None:
@@ -124,6 +129,8 @@ class RltuiApp(App[None]):
         theme = theme_for(self.scene.view.theme, self.console.color_system)
         for part, region, lines in self._stage.drawn():
             self._surfaces[part].show(lines, region, theme)
+        catalog = self.scene.catalog
+        self._reviewer.review(catalog.runs, self.scene.shown_runs, catalog.progress is not None)
 
     def _display(self, screen: Screen[Any], renderable: RenderableType | None) -> None:
         if isinstance(renderable, LayoutUpdate | ChopsUpdate) and not (self._batch_count or self.is_headless):

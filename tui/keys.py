@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from rltui.tui.actions import choose, lists, steps
+from rltui.tui.actions import choose, findings, lists, steps
 from rltui.tui.actions.copying import copy
 from rltui.tui.scene import Scene
 from rltui.tui.tabs import TAB_VIEWS
@@ -110,6 +110,11 @@ SECTIONS: dict[str, tuple[Key, ...]] = {
         Key("Y", "Log y: this chart, or all", steps.toggle_log, hint="Y log", urgency=7),
         Key("o", "Clip outliers", _flip("clip"), hint="o clip", urgency=8),
     ),
+    "Findings": (
+        Key("n", "Next finding", partial(findings.next_finding, direction=1), hint="n finding", urgency=2),
+        Key("N", "Previous finding", partial(findings.next_finding, direction=-1)),
+        Key("e", "What changed here", findings.explain, hint="e explain", urgency=5),
+    ),
     "Details": (
         Key("]", "Next tab", partial(lists.next_tab, direction=1), hint="[/] tab", urgency=4),
         Key("[", "Previous tab", partial(lists.next_tab, direction=-1)),
@@ -119,7 +124,7 @@ SECTIONS: dict[str, tuple[Key, ...]] = {
     "Everywhere": (
         Key("/", "Filter the pane", _start_filter, hint="/ filter", urgency=3),
         Key("z", "Maximise the pane", _flip("maximised"), hint="z maximise", urgency=7),
-        Key("y", "Copy", copy),
+        Key("y", "Copy; on a run, checkpoint", copy),
         Key("T", "Dark or light colours", _next_theme),
         Key("ctrl+p", "Command palette", _set(prompt=Prompt("palette"))),
         Key("ctrl+z", "Suspend", _set(suspend=True)),

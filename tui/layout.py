@@ -31,7 +31,8 @@ class Grid(NamedTuple):
 
 
 def lay_out(width: int, height: int, focus: str, maximised: bool, run_count: int) -> Layout:
-    body = Region(0, 1, width, max(0, height - 2))
+    has_alert = height >= 12
+    body = Region(0, 1 + has_alert, width, max(0, height - 2 - has_alert))
     boxed = width >= WIDE and height >= 30
     if maximised or height < 16:
         regions = {focus: body}
@@ -39,7 +40,11 @@ def lay_out(width: int, height: int, focus: str, maximised: bool, run_count: int
         regions = _wide(body, focus, run_count)
     else:
         regions = _narrow(body, focus, run_count)
-    bars = {"header": Region(0, 0, width, 1), "footer": Region(0, max(1, height - 1), width, 1)}
+    bars = {
+        "header": Region(0, 0, width, 1),
+        "alert": Region(0, 1, width, has_alert),
+        "footer": Region(0, max(1, height - 1), width, 1),
+    }
     return Layout(regions | bars, boxed)
 
 

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from rltui.charts.chart import Chart, Shown, chart_of, letter_of
 from rltui.charts.palette import RUN_COLOURS
+from rltui.findings.model import Finding, Report
+from rltui.findings.reviewer import Reports
 from rltui.metrics.leaderboard import best_run, sort_runs
 from rltui.metrics.ranking import is_dull, ranked_metrics
 from rltui.metrics.service import Query, step_range
-from rltui.runs.run import Catalog, Run
+from rltui.runs.run import Catalog, Problem, Run
 from rltui.runs.select import has_words, matching
 from rltui.tui.layout import Grid, Layout, chart_grid, lay_out
 from rltui.tui.trees import FileRow, MetricRow, file_rows, metric_rows
-from rltui.tui.view import CHARTS, METRICS, SINGLE, WALL, View
+from rltui.tui.view import CHARTS, FINDINGS, METRICS, SINGLE, WALL, View
 
 DEFAULT_CHARTS = 12
+_NO_REPORT = Report()
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +30,7 @@ class Scene:
     numbers: dict[str, int]  # by run id, given once: they set a run's letter and colour
     size: tuple[int, int]
     now: float
+    reports: Reports = field(default_factory=dict)
 
     @cached_property
     def layout(self) -> Layout:
@@ -87,7 +91,14 @@ class Scene:
             own = self.numbers[run.id]
             taken = {one.colour for one in shown}
             colours = [(own + offset) % RUN_COLOURS for offset in range(RUN_COLOURS)]
-            shown.append(Shown(run, letter_of(own), next((c for c in colours if c not in taken), colours[0])))
+            shown.append(
+                Shown(
+                    run,
+                    letter_of(own),
+                    next((c for c in colours if c not in taken), colours[0]),
+                    self.report(run).alarms,
+                )
+            )
         return tuple(shown)
 
     @cached_property
@@ -144,7 +155,10 @@ class Scene:
             return self.metrics
         # The metric under the highlight shows even if it is not ticked.
         preview = view.chart if view.focus == METRICS or view.mode == SINGLE else None
-        return [name for name in self.metrics if name in self.ticked or name == preview]
+        lit = [name for name in view.spotlight if name in self.metrics]
+        return lit + [
+            name for name in self.metrics if (name in self.ticked or name == preview) and name not in lit
+        ]
 
     @cached_property
     def chart_index(self) -> int:
@@ -195,6 +209,51 @@ class Scene:
     @property
     def query(self) -> Query:
         return Query(self.cursor, *self.visible, self.view.window)
+
+    def report(self, run: Run) -> Report:
+        return self.reports.get(run.id, _NO_REPORT)
+
+    @cached_property
+    def findings(self) -> list[tuple[Run, Finding]]:
+        """Of the shown runs, the highlighted one's first."""
+        words = self.view.detail_filter if self.view.tab == FINDINGS else ""
+        return [
+            (run, finding)
+            for run in sorted(self.shown_runs, key=lambda run: run is not self.run)
+            for finding in self.report(run).findings
+            if has_words(f"{finding.severity} {finding.kind} {finding.message}", words)
+        ]
+
+    @cached_property
+    def chosen_finding(self) -> tuple[Run, Finding] | None:
+        run = self.run
+        if run is None or self.view.finding is None:
+            return None
+        own = self.report(run).findings
+        return next(((run, f) for f in own if (run.id, f.kind, f.metric) == self.view.finding), None)
+
+    @cached_property
+    def alert(self) -> tuple[Run, Finding] | None:
+        """At first the worst finding of any run; once the user has chosen a run, that one's."""
+        if self.chosen_finding or self.run is None:
+            return self.chosen_finding
+        runs = [self.run] if self.view.explored else [self.run, *self.matching_runs]
+
+        def worst() -> tuple[Run, Finding] | None:
+            alarmed = [(run, finding) for run in runs if (finding := self.report(run).worst)]
+            return max(alarmed, key=lambda pair: pair[1].rank, default=None)
+
+        return self.catalog.remember("alert", (tuple(runs), self.reports), worst)
+
+    @cached_property
+    def problems(self) -> tuple[Problem, ...]:
+        def gather() -> tuple[Problem, ...]:
+            failed = [
+                Problem(run.path, cause) for run in self.catalog.runs for cause in self.report(run).failures
+            ]
+            return (*self.catalog.problems, *failed)
+
+        return self.catalog.remember("problems", self.reports, gather)
 
     def is_log(self, key: str) -> bool:
         return self.view.log_y != (key in self.view.flipped_log)

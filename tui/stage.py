@@ -7,9 +7,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from rltui.charts.text import Line
+from rltui.findings.reviewer import Reports
 from rltui.runs.run import Catalog
 from rltui.runs.select import natural
 from rltui.tui.keys import Action
+from rltui.tui.panes.alert import Alert
 from rltui.tui.panes.bars import Footer, Header
 from rltui.tui.panes.base import Part
 from rltui.tui.panes.charts import ChartsPane
@@ -20,7 +22,7 @@ from rltui.tui.panes.popup import Popup, region_of
 from rltui.tui.panes.runs import RunsPane
 from rltui.tui.region import Region
 from rltui.tui.scene import Scene
-from rltui.tui.view import View
+from rltui.tui.view import CHANGES, STATS, View
 
 MAX_START_OVERLAY = 8
 
@@ -29,7 +31,7 @@ class Stage:
     def __init__(self, view: View, overlay_all: bool = False) -> None:
         self.scene = Scene(Catalog(), view, {}, (80, 24), time.time())
         panes = (FilesPane(), RunsPane(), MetricsPane(), ChartsPane(), DetailsPane())
-        self.parts: tuple[Part, ...] = (Header(), *panes, Footer(), Popup())
+        self.parts: tuple[Part, ...] = (Header(), Alert(), *panes, Footer(), Popup())
         self._overlay_all = overlay_all
         self._touched = False
 
@@ -43,9 +45,12 @@ class Stage:
         self._touched = True
         if self.scene.view.notice:
             self.set_view(self.scene.view.but(notice=""))
-        self.set_view(action(self.scene))
+        run, view = self.scene.run, action(self.scene)
+        self.set_view(view)
+        if (now := self.scene.run) is not run and now is not None:
+            self.set_view(_on_another_run(view, now.id))
 
-    def take(self, catalog: Catalog) -> None:
+    def take(self, catalog: Catalog, reports: Reports | None = None) -> None:
         numbers, view = self.scene.numbers, self.scene.view
         was_loading = self.scene.catalog.progress is not None
         if was_loading and not self._touched:
@@ -58,7 +63,14 @@ class Stage:
         if was_loading and catalog.progress is None and self._overlay_all:
             self._overlay_all = False
             view = view.but(overlay=tuple(sorted(catalog.by_id, key=numbers.__getitem__))[:MAX_START_OVERLAY])
-        self.scene = replace(self.scene, catalog=catalog, view=view, numbers=numbers, now=time.time())
+        self.scene = replace(
+            self.scene,
+            catalog=catalog,
+            view=view,
+            numbers=numbers,
+            reports=reports or self.scene.reports,
+            now=time.time(),
+        )
         if view.run is None and catalog.progress is None and self.scene.run is not None:
             # From here on the highlight stays, whichever run is written to next.
             self.set_view(view.but(run=self.scene.run.id))
@@ -69,3 +81,12 @@ class Stage:
         for part in self.parts:
             region = regions.get(part.slot)
             yield (part, region, part.lines_for(self.scene, region)) if region else (part, None, [])
+
+
+def _on_another_run(view: View, run_id: str) -> View:
+    """What was brought up for one run says nothing of the next."""
+    view = view.but(explored=True)
+    if view.changes and view.changes_at[0] != run_id:
+        view = view.but(changes=(), tab=STATS if view.tab == CHANGES else view.tab)
+    is_its_finding = view.finding is not None and view.finding[0] == run_id
+    return view if is_its_finding or view.overlay else view.but(finding=None, spotlight=())

@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from rltui.findings.explain import Change
+
 FILES, RUNS, METRICS, CHARTS, DETAILS = PANES = ("files", "runs", "metrics", "charts", "details")
 GRID, SINGLE, WALL = MODES = ("grid", "single", "wall")
-STATS, PROBLEMS = TABS = ("stats", "problems")
+STATS, FINDINGS, CHANGES, PROBLEMS = TABS = ("stats", "findings", "changes", "problems")
 
 
 class Prompt(NamedTuple):
@@ -58,6 +60,12 @@ class View:
     flipped_log: frozenset[str] = frozenset()
     clip: bool = False
 
+    explored: bool = False  # the user has chosen a run, so the alert line speaks of that one
+    finding: tuple[str, str, str | None] | None = None  # the one gone to: its run's id, kind and metric
+    changes: tuple[Change, ...] = ()
+    changes_at: tuple[str, float] = ("", 0)  # a run's id, and the step
+    spotlight: tuple[str, ...] = ()  # metrics that lead the grid, for a finding or for what changed
+
     tab: str = STATS
     detail_row: int = 0
     detail_filter: str = ""
@@ -67,6 +75,10 @@ class View:
     suspend: bool = False
     copy: str | None = None
     open_folder: Path | None = None
+
+    @property
+    def tabs(self) -> tuple[str, ...]:
+        return tuple(tab for tab in TABS if tab != CHANGES or self.changes)
 
     def but(self, **changes: Any) -> View:
         return replace(self, **changes)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from rltui.charts.plot import Mark, Plot, Trace
 from rltui.charts.text import Line, cut_middle, fit, inert, joined, line_width, spread, width_of
+from rltui.findings.model import Finding
 from rltui.metrics.service import reading
 from rltui.metrics.smoothing import auto_weight
 from rltui.metrics.words import number
@@ -20,6 +21,7 @@ class Shown(NamedTuple):
     run: Run
     letter: str
     colour: int
+    alarms: tuple[Finding, ...] = ()
 
 
 class Curve(NamedTuple):
@@ -62,13 +64,23 @@ class Chart(NamedTuple):
         return min(c.series.steps[0] for c in self.curves), max(c.series.steps[-1] for c in self.curves)
 
     def marks(self) -> tuple[Mark, ...]:
+        onsets = [
+            Mark(finding.start_step, finding.severity)
+            for curve in self.curves
+            for finding in curve.shown.alarms
+            if finding.start_step is not None
+            and (finding.metric is None or curve.metric in (finding.metric, *finding.related))
+        ]
         runs = {curve.shown.run: None for curve in self.curves}
-        return tuple(mark for run in runs for mark in run.remember("marks", None, lambda: _marks_of(run)))  # noqa: B023
+        return (*(mark for run in runs for mark in _marks_of(run)), *onsets)
 
 
-def _marks_of(run: Run) -> tuple[Mark, ...]:
-    saved = (Mark(checkpoint.step, "checkpoint") for checkpoint in run.checkpoints)
-    return (*saved, *(Mark(step, "resume") for step in run.history.resumes))
+def _marks_of(run: Run) -> list[Mark]:
+    def gather() -> list[Mark]:
+        saved = [Mark(checkpoint.step, "checkpoint") for checkpoint in run.checkpoints]
+        return saved + [Mark(step, "resume") for step in run.history.resumes]
+
+    return run.remember("marks", None, gather)
 
 
 def letter_of(number: int) -> str:

@@ -33,7 +33,13 @@ class Mark(NamedTuple):
 
 
 # Later kinds cover earlier ones.
-MARKS = {"checkpoint": ("◆", "dim"), "resume": ("«", "accent bold"), "NaN/inf": ("×", "bad bold")}
+MARKS = {
+    "checkpoint": ("◆", "dim"),
+    "resume": ("«", "accent bold"),
+    "warning": ("△", "warn bold"),
+    "critical": ("▲", "bad bold"),
+    "NaN/inf": ("×", "bad bold"),
+}
 
 
 class Trace(NamedTuple):

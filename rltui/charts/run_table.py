@@ -13,10 +13,10 @@ TREND_WIDTH = 8
 _STATE_INKS = {"live": "good", "failed": "bad bold", "idle": "dim", "finished": ""}
 
 COLUMNS = (
-    Column("run", least=14, key="name"),
+    Column("run", least=18, key="name"),
     Column("state", key="state"),
     Column("step", right=True, key="step"),
-    Column("metric", least=8, spare=2),
+    Column("metric", least=8, spare=4),
     Column("last", right=True, width=6, key="last"),
     Column("best", right=True, width=6, key="best"),
     Column("trend", spare=3),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rltui.charts.text import Line, Span, cut_middle, pad, width_of
+from rltui.charts.text import Line, Span, cut_middle, pad, told_apart, width_of
 
 GAP = 2
 
@@ -34,6 +34,13 @@ def lay_out(columns: Sequence[Column], rows: Sequence[Sequence[Span]], room: int
     }
     if room is not None:
         _squeeze(columns, widths, room)
+
+    for index, width in widths.items():
+        if columns[index].least:
+            names = told_apart([row[index][0] for row in rows], width)
+            rows = [
+                [*row[:index], (name, row[index][1]), *row[index + 1 :]] for row, name in zip(rows, names)
+            ]
 
     def line(cells: Sequence[Span]) -> Line:
         return [

@@ -17,8 +17,8 @@ _NOT_NARROW = re.compile(
     "[^ -~\xa1-\xac\xb0-\xff\u2013\u2026\u203a\u2264\u2605\u2190-\u21ff\u2500-\u25fc\u2713\u2800-\u28ff]"
 )
 _ASCII = str.maketrans(
-    "─━│┤┬└╭╮╰╯▁▂▃▄▅▆▇█▾▸▴●◆▲«×★✓·…–±≤←→↑↓›",
-    "-=|+++++++_.,-~=*#v>^*o!<x*x.~-~<<>^v>",
+    "─━│┤┬└╭╮╰╯▁▂▃▄▅▆▇█▾▸▴●◆△▲«×★✓·…–±≤←→↑↓›",
+    "-=|+++++++_.,-~=*#v>^*o^!<x*x.~-~<<>^v>",
 )
 
 
@@ -59,6 +59,20 @@ def cut_middle(text: str, width: int) -> str:
     while width_of(tail) > width - 1 - head:
         tail = tail[1:]
     return set_cell_size(text, head) + "…" + tail
+
+
+def told_apart(names: Sequence[str], width: int) -> list[str]:
+    """Names that are too long, less the words that all of them end or begin with."""
+    words = [re.findall(r"[^\W_]+(?:\.\d+)?|.", name) for name in names]
+    marks = ["", ""]
+    for end in (-1, 0):
+        if len(set(names)) < 2 or max(width_of("".join(own)) for own in words) + len("".join(marks)) <= width:
+            break
+        shared = ""
+        while all(len(own) > 1 for own in words) and len({own[end] for own in words}) == 1:
+            shared += [own.pop(end) for own in words][0]
+        marks[end] = "…" if shared else ""
+    return [cut_middle(marks[0] + "".join(own) + marks[1], width) for own in words]
 
 
 def pad(text: str, width: int, right: bool = False) -> str:

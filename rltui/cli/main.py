@@ -12,7 +12,7 @@ import click
 
 from rltui import __version__
 
-COMMANDS = ("ls", "stats", "plot", "export")
+COMMANDS = ("ls", "stats", "plot", "export", "check", "explain")
 _EXAMPLES = """\b
 Examples:
   rltui ./runs                          open every run under a folder
@@ -21,10 +21,12 @@ Examples:
   rltui stats ./runs --steps 100: --json
   rltui plot ./runs -m reward           print a chart
   rltui export ./runs -o all.parquet
+  rltui check ./runs                    what is going wrong, and since when
+  rltui explain ./runs/a --step 220     what changed there
 
 \b
 `rltui open --help` has the app's options; in the app, ? lists the keys.
-Exit status: 0 done; 2 wrong usage, or no run could be read."""
+Exit status: 0 done; 1 `check` met its level; 2 wrong usage, or no run could be read."""
 
 
 class _Commands(click.Group):
@@ -62,9 +64,17 @@ def main() -> None:
     # Both shorten start-up; and a viewer should leave the cores to the training job.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     gc.disable()
-    # Once glibc has freed a block this large it reuses smaller ones, where it would map each chunk anew.
-    bytes(16 << 20)
     # So that `rltui export | head` ends as quietly as any other program.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    cli(prog_name="rltui")
+    # Status 1 may cancel a job, so nothing but a finding gives it; Python and click would for these.
+    try:
+        cli(prog_name="rltui", standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        sys.exit(2)
+    except (click.Abort, KeyboardInterrupt):
+        sys.exit(128 + signal.SIGINT)
+    except Exception:
+        sys.excepthook(*sys.exc_info())
+        sys.exit(2)

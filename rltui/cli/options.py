@@ -10,9 +10,11 @@ from typing import Any, NamedTuple
 
 import click
 
+from rltui.metrics.vocabulary import ROLES
 from rltui.runs.run import Options
 
 Command = Callable[..., None]
+Roles = tuple[tuple[str, str], ...]
 StepRange = tuple[float | None, float | None]
 
 
@@ -32,11 +34,34 @@ def reads_runs(function: Command) -> Command:
         default="last",
         help="With all, what a resume replaced is a run too, named NAME~1.",
     )
+    @click.option(
+        "--role",
+        "roles",
+        metavar="ROLE=METRIC",
+        multiple=True,
+        callback=_roles,
+        help="Say what a metric is, as in reward=my/score. May be repeated.",
+    )
     @functools.wraps(function)
-    def command(paths: tuple[Path, ...], step_key: str | None, attempts: str, **others: Any) -> None:
-        function(Request(paths or (Path(),), Options(step_key, attempts == "all")), **others)
+    def command(
+        paths: tuple[Path, ...], step_key: str | None, attempts: str, roles: Roles, **others: Any
+    ) -> None:
+        function(Request(paths or (Path(),), Options(step_key, attempts == "all", roles)), **others)
 
     return command
+
+
+def _roles(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> Roles:
+    pairs = []
+    for text in texts:
+        role, _, metric = (part.strip() for part in text.partition("="))
+        role = role.lower().replace("_", "-")
+        if not metric:
+            raise click.BadParameter(f"{text!r} names no metric: write ROLE=METRIC, such as reward=my/score")
+        if role not in ROLES:
+            raise click.BadParameter(f"{role!r} is no role; choose from {', '.join(ROLES)}")
+        pairs.append((role, metric))
+    return tuple(pairs)
 
 
 def _step_range(context: click.Context, parameter: click.Parameter, text: str | None) -> StepRange:

@@ -49,6 +49,14 @@ def read_runs(request: Request) -> Catalog:
     return replace(catalog, runs=tuple(sorted(catalog.runs, key=lambda run: natural(run.name))))
 
 
+def read_one_run(request: Request) -> Run:
+    runs = read_runs(request).runs
+    if len(runs) > 1:
+        paths = ", ".join(as_typed(run.path) for run in runs[:3]) + ", …" * (len(runs) > 3)
+        fail(f"this holds {len(runs)} runs; name one: {paths}")
+    return runs[0]
+
+
 def report_problems(catalog: Catalog) -> None:
     for problem in catalog.problems[:MAX_PRINTED_PROBLEMS]:
         warn(f"{as_typed(problem.path)}: {problem.message}")

@@ -154,9 +154,7 @@ class Log:
 
     def problems(self) -> list[Problem]:
         """Those of the histories last returned, too."""
-        # Writers that flush in blocks leave a record open between flushes.
-        is_writing = self.growth is not None and time.time() - self.growth.last_seen < 300
-        faults = [fault for fault in self._passing if not (is_writing and "unfinished" in fault.cause)]
+        faults = list(self._passing)
         for table in self._shown.values():
             faults.extend(table.faults.values())
             faults.extend(

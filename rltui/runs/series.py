@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -18,10 +18,10 @@ class Remembering:
     """An immutable value that carries what was computed from it, so caches end when it does."""
 
     @cached_property
-    def _memory(self) -> dict[str, tuple[Hashable, Any]]:
+    def _memory(self) -> dict[str, tuple[object, Any]]:
         return {}
 
-    def remember(self, topic: str, key: Hashable, compute: Callable[[], _Result]) -> _Result:
+    def remember(self, topic: str, key: object, compute: Callable[[], _Result]) -> _Result:
         """The result for `key`. Each topic keeps only its latest."""
         held = self._memory.get(topic)
         if held is None or held[0] != key:

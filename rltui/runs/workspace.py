@@ -18,7 +18,7 @@ from rltui.runs.checkpoints import checkpoint_step, worth_reading
 from rltui.runs.crowds import Crowd
 from rltui.runs.log import Log
 from rltui.runs.places import home_of
-from rltui.runs.run import Catalog, Listing, Options, Problem
+from rltui.runs.run import Catalog, Listing, Options, Problem, Run
 from rltui.runs.walk import Changes, Folder, Walk
 from rltui.runs.watchlist import Watched, Watchlist
 
@@ -208,13 +208,16 @@ class Workspace:
         if self._listings is None:
             self._listings = {path: folder.listing for path, folder in self._walk.folders.items()}
         runs = self._assembly.runs(self.options)
-        return Catalog(self._roots, runs, self._all_problems(), self._listings, self._progress())
+        return Catalog(self._roots, runs, self._all_problems(runs), self._listings, self._progress())
 
-    def _all_problems(self) -> tuple[Problem, ...]:
+    def _all_problems(self, runs: tuple[Run, ...]) -> tuple[Problem, ...]:
         if self._folder_problems[0] != self._walk.problem_count:
             found = [folder.problem for folder in self._walk.folders.values() if folder.problem]
             self._folder_problems = (self._walk.problem_count, found)
         in_files = [problem for problems in self._problems.values() for problem in problems]
+        for role, metric in self.options.roles if runs and not self._loading else ():
+            if not any(name in run.series for run in runs for name in (metric, f"train/{metric}")):
+                in_files.append(Problem(self._roots[0], f"no run has the metric {metric!r}, given as {role}"))
         return tuple(sorted([*self._root_problems.values(), *self._folder_problems[1], *in_files]))
 
     def _progress(self) -> float | None:

@@ -264,9 +264,9 @@ async def test_tabs_and_the_statistics_window(runs):
         await ui.press("w")
         assert ui.view.window > 20
         assert f"(last {ui.view.window})" in ui.pane("details")
-        await ui.press("]")
+        await ui.press("[")
         assert "grpo/beta.jsonl: line 81" in ui.pane("details")
-        await ui.press("[ 5 j enter")
+        await ui.press("] 5 j enter")
         assert (ui.view.focus, [chart.key for chart in ui.scene.page]) == ("charts", ["kl"])
 
 

@@ -40,7 +40,7 @@ def test_without_colour_runs_are_told_apart_by_letter(runs):
         terminal.send(" j")
         terminal.wait_for(lambda text: "A alpha  B beta" in text and "reward  A 0.9  B " in text)
         assert not COLOUR.search(terminal.output)
-        terminal.wait_for(lambda _: any(cell.reverse for cell in terminal.screen.buffer[4].values()))
+        terminal.wait_for(lambda _: any(cell.reverse for cell in terminal.screen.buffer[5].values()))
 
 
 def test_sending_only_changed_cells_gives_the_screen_of_a_full_repaint(runs):

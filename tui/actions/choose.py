@@ -95,7 +95,11 @@ def toggle_metric(scene: Scene) -> View:
     if not names <= scene.ticked:
         first = next(name for name in scene.metrics if name in names)
         return view.but(added=view.added | names, removed=view.removed - names, chart=first)
-    view = view.but(added=view.added - names, removed=view.removed | names)
+    view = view.but(
+        added=view.added - names,
+        removed=view.removed | names,
+        spotlight=tuple(n for n in view.spotlight if n not in names),
+    )
     if view.mode != GRID or view.metric_filter:
         return view
     others = [name for name in scene.chart_keys if name not in names]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from rltui.findings.keep import best_checkpoint
 from rltui.tui.actions.choose import file_row, metric_row
 from rltui.tui.scene import Scene
 from rltui.tui.tabs import TAB_VIEWS
@@ -26,4 +27,4 @@ def _text(scene: Scene) -> str | None:
         return scene.chart_key
     if focus == DETAILS:
         return TAB_VIEWS[scene.view.tab].copied(scene)
-    return str(scene.run.path) if scene.run else None
+    return str(best_checkpoint(scene.run).path or scene.run.path) if scene.run else None

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from rltui.tui.scene import Scene
 from rltui.tui.tabs import TAB_VIEWS
-from rltui.tui.view import CHARTS, FILES, FILTER_FIELDS, GRID, METRICS, PANES, RUNS, TABS, View
+from rltui.tui.view import CHARTS, FILES, FILTER_FIELDS, GRID, METRICS, PANES, RUNS, STATS, View
 
 FAR = 10**9
 _Item = TypeVar("_Item")
@@ -60,12 +60,17 @@ def show_tab(view: View, tab: str) -> View:
 
 
 def next_tab(scene: Scene, direction: int) -> View:
-    return show_tab(scene.view, TABS[(TABS.index(scene.view.tab) + direction) % len(TABS)])
+    tabs = scene.view.tabs
+    return show_tab(scene.view, tabs[(tabs.index(scene.view.tab) + direction) % len(tabs)])
 
 
 def back(scene: Scene) -> View:
     """Undo one thing: what narrows the focused pane first, then what narrows the others."""
     view, usual = scene.view, View()
+    if view.spotlight and not (
+        view.maximised or view.mode != GRID or getattr(view, FILTER_FIELDS[view.focus])
+    ):
+        return view.but(spotlight=(), finding=None, changes=(), chart=None, tab=STATS, detail_row=0)
     fields = [
         FILTER_FIELDS[view.focus],
         "maximised",

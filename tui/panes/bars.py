@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections import Counter
 
 from rltui.charts.text import Line, cut_middle, fit, inert, joined, line_width, spread
+from rltui.findings.model import CRITICAL, WARNING
 from rltui.metrics.words import counted, step_text
 from rltui.runs.steps import ROWS
 from rltui.tui.keys import KEYS
@@ -40,9 +41,17 @@ def _counts(scene: Scene) -> Line:
         _loading(catalog.progress),
         [(counted(len(catalog.runs), "run"), "dim")],
         [(f"{live} live", "good")] if live else [],
-        [(counted(len(catalog.problems), "problem"), "warn")] if catalog.problems else [],
+        *catalog.remember("alarms", scene.reports, lambda: _alarms(scene)),
+        [(counted(len(scene.problems), "problem"), "warn")] if scene.problems else [],
     ]
     return joined(parts, _DOT)
+
+
+def _alarms(scene: Scene) -> list[Line]:
+    severities = Counter(finding.severity for report in scene.reports.values() for finding in report.alarms)
+    if severities[CRITICAL]:
+        return [[(f"{severities[CRITICAL]} critical", "bad bold")]]
+    return [[(counted(severities[WARNING], "warning"), "warn")]] if severities else []
 
 
 def _loading(progress: float | None) -> Line:
@@ -83,7 +92,7 @@ def _look(scene: Scene) -> Line:
 class Footer(Part):
     slot = "footer"
 
-    def depends_on(self, scene: Scene) -> Hashable:
+    def depends_on(self, scene: Scene) -> object:
         return scene.view.focus, scene.view.prompt, scene.view.notice
 
     def draw(self, scene: Scene, width: int, height: int) -> list[Line]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from typing import ClassVar
 
 from rltui.charts.text import Line, fit, inert, joined, line_width, spread, tinted
@@ -20,13 +19,13 @@ class Part:
 
     def __init__(self) -> None:
         self._lines: list[Line] = []
-        self._drawn_for: Hashable = None
+        self._drawn_for: object = None
 
     def draw(self, scene: Scene, width: int, height: int) -> list[Line]:
         """Exactly `height` lines of `width` cells."""
         raise NotImplementedError
 
-    def depends_on(self, scene: Scene) -> Hashable:
+    def depends_on(self, scene: Scene) -> object:
         """While this stays the same, the part is not drawn again."""
         return scene
 

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from dataclasses import replace
 
 from rltui.charts.chart import Chart, chart_lines, note_rows
 from rltui.charts.plot import MARKS, Plot, Spec, draw
-from rltui.charts.text import Line, cut_middle, inert, joined, line_width
+from rltui.charts.text import Line, inert, joined, line_width, told_apart
 from rltui.metrics.service import nearest_step
 from rltui.tui.actions.choose import open_chart
 from rltui.tui.actions.steps import cursor_to
+from rltui.tui.panes.alert import meaning_line
 from rltui.tui.panes.base import Pane
 from rltui.tui.region import Region
 from rltui.tui.scene import Scene
@@ -25,7 +25,7 @@ class ChartsPane(Pane):
         super().__init__()
         self._placed: list[tuple[Region, Chart, Plot]] = []
 
-    def depends_on(self, scene: Scene) -> Hashable:
+    def depends_on(self, scene: Scene) -> object:
         return scene.shown, scene.view, scene.catalog.progress is None
 
     def body(self, scene: Scene, width: int, height: int) -> list[Line]:
@@ -60,20 +60,20 @@ class ChartsPane(Pane):
         """The legend."""
         room = scene.layout.inside(CHARTS)[0] - line_width(self.title(scene)) - 8
         each = room // max(1, len(scene.shown)) - 5
+        short = told_apart([inert(one.run.name) for one in scene.shown], each)
         names = [
             [
                 (one.letter, f"run{one.colour} bold"),
-                (f" {cut_middle(inert(one.run.name), each)}" * (each > 3), f"run{one.colour}"),
+                (f" {name}" * (each > 3), f"run{one.colour}"),
             ]
-            for one in scene.shown
+            for one, name in zip(scene.shown, short)
         ]
         return joined(names, ("  ", ""))
 
     def caption(self, scene: Scene, width: int) -> Line:
         kinds = {kind for _, _, plot in self._placed for kind in plot.mark_kinds}
-        return joined(
-            [[sign, (f" {kind}", "dim")] for kind, sign in MARKS.items() if kind in kinds], ("  ", "")
-        )
+        signs = [[sign, (f" {kind}", "dim")] for kind, sign in MARKS.items() if kind in kinds]
+        return joined([meaning_line(scene), *signs], ("   ", ""))
 
     def clicked(self, scene: Scene, x: int, y: int, twice: bool) -> View:
         for cell, chart, plot in self._placed:

@@ -7,7 +7,7 @@ from rltui.tui.actions.lists import show_tab
 from rltui.tui.panes.base import Pane, position
 from rltui.tui.scene import Scene
 from rltui.tui.tabs import TAB_VIEWS
-from rltui.tui.view import DETAILS, TABS, View
+from rltui.tui.view import DETAILS, View
 
 
 class DetailsPane(Pane):
@@ -23,7 +23,7 @@ class DetailsPane(Pane):
                 (TAB_VIEWS[tab].name, f"{ink} underline" if tab == scene.view.tab else "dim"),
                 *TAB_VIEWS[tab].badge(scene),
             ]
-            for tab in TABS
+            for tab in scene.view.tabs
         ]
         return [("5 ", ink), *joined(names, (" · ", "frame"))]
 
@@ -33,4 +33,4 @@ class DetailsPane(Pane):
 
     def clicked(self, scene: Scene, x: int, y: int, twice: bool) -> View:
         word = self.title_word_at(x).lower() if y < 0 else ""
-        return show_tab(scene.view, word) if word in TABS else scene.view
+        return show_tab(scene.view, word) if word in scene.view.tabs else scene.view

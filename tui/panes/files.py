@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from dataclasses import replace
 
 from rltui.charts.text import Line, cut_middle, inert, spread
@@ -16,7 +15,7 @@ from rltui.tui.view import FILES, View
 class FilesPane(Pane):
     slot = FILES
 
-    def depends_on(self, scene: Scene) -> Hashable:
+    def depends_on(self, scene: Scene) -> object:
         view = scene.view
         return scene.catalog, view.focus, view.file, view.scope, view.flipped_folders, view.file_filter
 

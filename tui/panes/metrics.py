@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from dataclasses import replace
 
 from rltui.charts.sparkline import sparkline
@@ -20,7 +19,7 @@ from rltui.tui.view import METRICS, View
 class MetricsPane(Pane):
     slot = METRICS
 
-    def depends_on(self, scene: Scene) -> Hashable:
+    def depends_on(self, scene: Scene) -> object:
         view = scene.view
         return (
             scene.shown,

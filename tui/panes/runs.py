@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from dataclasses import replace
 
 from rltui.charts.chart import letter_of
@@ -10,6 +9,7 @@ from rltui.charts.palette import RUN_COLOURS
 from rltui.charts.run_table import COLUMNS, run_cells
 from rltui.charts.table import Column, lay_out
 from rltui.charts.text import Line, Span, inert, joined
+from rltui.charts.verdicts import count_cell
 from rltui.runs.run import Run
 from rltui.tui.actions.choose import sort_by, toggle_overlay
 from rltui.tui.panes.base import Pane, position
@@ -25,10 +25,10 @@ class RunsPane(Pane):
         super().__init__()
         self._places: list[tuple[Column, int]] = []
 
-    def depends_on(self, scene: Scene) -> Hashable:
+    def depends_on(self, scene: Scene) -> object:
         view = scene.view
         chosen = (view.scope, view.run_filter, view.sort, view.reverse, view.overlay)
-        return scene.catalog, scene.now // 10, view.focus, scene.run, chosen
+        return scene.catalog, scene.now // 10, view.focus, scene.run, chosen, scene.reports
 
     def body(self, scene: Scene, width: int, height: int) -> list[Line]:
         if scene.run is None:
@@ -37,7 +37,9 @@ class RunsPane(Pane):
         places = self.window(current, len(scene.runs), max(1, height - 1))
         arrow = "▴" if scene.view.reverse else "▾"
         columns = [c._replace(title=c.title + arrow) if c.key == scene.sort_key else c for c in COLUMNS]
-        table = lay_out([Column(""), *columns], [_cells(scene, scene.runs[place]) for place in places], width)
+        table = lay_out(
+            [Column(""), *columns, Column("!")], [_cells(scene, scene.runs[place]) for place in places], width
+        )
         self._places = table.places
         table.rows[current - places.start] = self.highlight(scene, table.rows[current - places.start], width)
         return [table.heading, *table.rows]
@@ -70,7 +72,11 @@ def _cells(scene: Scene, run: Run) -> list[Span]:
     number = scene.numbers[run.id]
     colour = next((one.colour for one in scene.shown if one.run is run), number % RUN_COLOURS)
     mark = f"{'●' if run.id in scene.view.overlay else ' '}{letter_of(number)}"
-    return [(mark, f"run{colour} bold"), *run_cells(run, scene.now, run is scene.best, f"run{colour}")]
+    return [
+        (mark, f"run{colour} bold"),
+        *run_cells(run, scene.now, run is scene.best, f"run{colour}"),
+        count_cell(scene.reports.get(run.id)),
+    ]
 
 
 def _why_empty(scene: Scene) -> str:

@@ -3,8 +3,15 @@
 from __future__ import annotations
 
 from rltui.tui.tabs.base import Tab
+from rltui.tui.tabs.changes import ChangesTab
+from rltui.tui.tabs.findings import FindingsTab
 from rltui.tui.tabs.problems import ProblemsTab
 from rltui.tui.tabs.stats import StatsTab
-from rltui.tui.view import PROBLEMS, STATS
+from rltui.tui.view import CHANGES, FINDINGS, PROBLEMS, STATS
 
-TAB_VIEWS: dict[str, Tab] = {STATS: StatsTab(), PROBLEMS: ProblemsTab()}
+TAB_VIEWS: dict[str, Tab] = {
+    STATS: StatsTab(),
+    FINDINGS: FindingsTab(),
+    CHANGES: ChangesTab(),
+    PROBLEMS: ProblemsTab(),
+}

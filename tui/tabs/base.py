@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 
+from rltui.charts.table import Table
 from rltui.charts.text import Line, fit, tinted, wrapped
 from rltui.tui.scene import Scene
 from rltui.tui.view import DETAILS, View
@@ -43,6 +44,14 @@ def page_of(row: int, count: int, height: int) -> range:
 
 def highlighted(scene: Scene, line: Line, width: int) -> Line:
     return tinted(fit(line, width), "selected") if scene.view.focus == DETAILS else line
+
+
+def table_lines(scene: Scene, table: Table, row: int, width: int) -> list[Line]:
+    rows = [[(" ", ""), *line] for line in table.rows]
+    return [
+        [(" ", ""), *table.heading],
+        *(highlighted(scene, line, width) if place == row else line for place, line in enumerate(rows)),
+    ]
 
 
 def message(text: str, width: int, ink: str = "dim") -> list[Line]:

@@ -14,20 +14,18 @@ class ProblemsTab(Tab):
 
     def _problems(self, scene: Scene) -> list[Problem]:
         words = scene.view.detail_filter
-        return [one for one in scene.catalog.problems if has_words(f"{one.path} {one.message}", words)]
+        return [one for one in scene.problems if has_words(f"{one.path} {one.message}", words)]
 
     def count(self, scene: Scene) -> int:
         return len(self._problems(scene))
 
     def badge(self, scene: Scene) -> Line:
-        return [(f" {len(scene.catalog.problems)}", "warn bold")] if scene.catalog.problems else []
+        return [(f" {len(scene.problems)}", "warn bold")] if scene.problems else []
 
     def lines(self, scene: Scene, width: int, height: int) -> list[Line]:
         problems, row = self._problems(scene), self.row(scene)
         if not problems:
-            return message(
-                "No problem matches." if scene.catalog.problems else "Every log was read whole.", width
-            )
+            return message("No problem matches." if scene.problems else "Every log was read whole.", width)
         lines: list[Line] = []
         first = max(0, row - height // 4)
         for place, problem in enumerate(problems[first : first + height], first):

@@ -13,7 +13,7 @@ from rltui.metrics.statistics import Point, Window
 from rltui.metrics.words import number, signed, step_text
 from rltui.runs.select import has_words
 from rltui.tui.scene import Scene
-from rltui.tui.tabs.base import Tab, highlighted, message, page_of
+from rltui.tui.tabs.base import Tab, message, page_of, table_lines
 from rltui.tui.view import CHARTS, DETAILS, SINGLE, View
 
 
@@ -55,9 +55,7 @@ class StatsTab(Tab):
             Column("NaN", right=True),
         )
         table = lay_out(columns, [_cells(scene, curves[place][1], roomy) for place in places], width - 1)
-        rows = [[(" ", ""), *line] for line in table.rows]
-        rows[row - places.start] = highlighted(scene, rows[row - places.start], width)
-        return [[(" ", ""), *table.heading], *rows]
+        return table_lines(scene, table, row - places.start, width)
 
     def opened(self, scene: Scene) -> View:
         curves = self._curves(scene)

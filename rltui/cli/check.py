@@ -1,0 +1,137 @@
+"""`rltui check`: what is going wrong, once or for as long as a job runs."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import click
+
+from rltui.charts.run_table import progress_text, state_cell
+from rltui.charts.text import Line, inert, wrapped
+from rltui.charts.verdicts import choice_text, heading, next_step, not_judged_texts
+from rltui.cli.documents import print_runs, step_value
+from rltui.cli.guard import Guard
+from rltui.cli.options import Request, json_option, reads_runs
+from rltui.cli.output import print_lines, terminal_width, warn
+from rltui.cli.reading import read_runs
+from rltui.findings.judge import judge
+from rltui.findings.keep import best_checkpoint
+from rltui.findings.model import CRITICAL, SEVERITIES, WARNING, Finding, Report
+from rltui.metrics.words import counted
+from rltui.runs.run import Catalog, Problem, Run
+
+
+@click.command("check", short_help="Say what is going wrong, and since which step.")
+@reads_runs
+@click.option(
+    "--fail-on",
+    type=click.Choice([WARNING, CRITICAL]),
+    default=CRITICAL,
+    show_default=True,
+    help="The level that gives exit status 1.",
+)
+@click.option(
+    "--follow", is_flag=True, help="Keep watching, until a finding at that level goes on or the runs finish."
+)
+@click.option(
+    "--idle-timeout",
+    type=click.FloatRange(min=0),
+    metavar="SECONDS",
+    help="With --follow, end with status 0 after this long without a new row.",
+)
+@json_option
+def command(request: Request, fail_on: str, follow: bool, idle_timeout: float | None, as_json: bool) -> None:
+    """Report each run's findings and its best checkpoint.
+
+    \b
+    Examples:
+      rltui check ./runs
+      rltui check ./runs/tonight --follow --idle-timeout 3600
+      [ $? -eq 1 ] && scancel "$JOB"
+    """
+    level = SEVERITIES.index(fail_on)
+    if follow:
+        guard = Guard(request, level, idle_timeout, lambda run, finding: _announce(run, finding, as_json))
+        failed = guard.watch()
+        catalog, reports = guard.catalog, guard.reports
+    elif idle_timeout is not None:
+        raise click.UsageError("--idle-timeout goes with --follow")
+    else:
+        catalog = read_runs(request)
+        reports = {run.id: judge(run) for run in catalog.runs}
+        failed = any(finding.rank >= level for report in reports.values() for finding in report.findings)
+    catalog = _with_failures(catalog, reports)
+    if as_json:
+        print_runs(catalog, catalog.runs, time.time(), lambda run: _document(run, reports[run.id]))
+    elif catalog.runs:
+        blocks = [line for run in catalog.runs for line in [[], *_lines(run, reports[run.id])]]
+        print_lines([*blocks[0 if follow else 1 :], [], _total(list(reports.values()))])
+    sys.exit(int(failed))
+
+
+def _with_failures(catalog: Catalog, reports: dict[str, Report]) -> Catalog:
+    failures = [Problem(run.path, cause) for run in catalog.runs for cause in reports[run.id].failures]
+    for problem in failures:
+        warn(f"{problem.path}: {problem.message}")
+    return replace(catalog, problems=(*catalog.problems, *failures))
+
+
+def _announce(run: Run, finding: Finding, as_json: bool) -> None:
+    if as_json:  # standard output holds the one document
+        warn(f"{run.name}: {finding.severity} {finding.kind}: {finding.message}")
+        return
+    start = [(time.strftime("%H:%M:%S "), "dim"), (f"{inert(run.name)}: ", "bold")]
+    print_lines([[*start, *heading(finding), (f"  {inert(finding.message)}", "")]])
+    sys.stdout.flush()
+
+
+def _document(run: Run, report: Report) -> dict[str, Any]:
+    step, path, reason = best_checkpoint(run)
+    return {
+        "findings": [_finding_document(finding) for finding in report.findings],
+        "best_checkpoint": {"step": step_value(step), "path": path and str(path), "reason": reason},
+        "not_judged": [entry._asdict() for entry in report.not_judged],
+    }
+
+
+def _finding_document(finding: Finding) -> dict[str, Any]:
+    plain = ("kind", "severity", "metric", "ongoing", "incident", "before", "after", "message", "advice")
+    steps = ("start_step", "end_step", "checkpoint")
+    return {key: getattr(finding, key) for key in plain} | {
+        key: step_value(getattr(finding, key)) for key in steps
+    }
+
+
+def _lines(run: Run, report: Report) -> list[Line]:
+    title = [
+        (inert(run.name), "bold"),
+        ("  ", ""),
+        state_cell(run, time.time()),
+        (f"  step {progress_text(run)}", "dim"),
+    ]
+    lines = [title] if report.findings else [title, [("  Nothing wrong was found.", "good")]]
+    for place, finding in enumerate(report.findings):
+        follows = place and report.findings[place - 1].incident == finding.incident
+        lines.append([("  ", ""), *([("then ", "dim")] if follows else []), *heading(finding)])
+        lines += _paragraph(inert(finding.message), 4, "") + _paragraph(next_step(finding), 4, "dim")
+    if run.checkpoints:
+        lines += _paragraph(choice_text(best_checkpoint(run)), 2, "")
+    if unjudged := not_judged_texts(report.not_judged):
+        lines += _paragraph(f"Not judged: {'; '.join(unjudged)}.", 2, "dim")
+    return lines
+
+
+def _paragraph(text: str, indent: int, ink: str) -> list[Line]:
+    return [
+        [(" " * indent + line, ink)] for line in wrapped(text, min(110, terminal_width() or 110) - indent)
+    ]
+
+
+def _total(reports: Sequence[Report]) -> Line:
+    severities = [finding.severity for report in reports for finding in report.findings]
+    counts = f"{severities.count(CRITICAL)} critical, {counted(severities.count(WARNING), 'warning')}"
+    return [(f"{counted(len(reports), 'run')}: {counts}", "bold")]

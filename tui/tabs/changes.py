@@ -1,0 +1,45 @@
+"""What changed around the step at which `e` was pressed."""
+
+from __future__ import annotations
+
+from rltui.charts.table import lay_out
+from rltui.charts.text import Line
+from rltui.charts.verdicts import CHANGE_COLUMNS, change_cells
+from rltui.findings.explain import Change
+from rltui.metrics.words import step_text
+from rltui.runs.select import has_words
+from rltui.tui.scene import Scene
+from rltui.tui.tabs.base import Tab, page_of, table_lines
+from rltui.tui.view import View
+
+
+class ChangesTab(Tab):
+    name = "Changes"
+
+    def _changes(self, scene: Scene) -> list[Change]:
+        return [change for change in scene.view.changes if has_words(change.metric, scene.view.detail_filter)]
+
+    def count(self, scene: Scene) -> int:
+        return len(self._changes(scene))
+
+    def badge(self, scene: Scene) -> Line:
+        return [(f" at {step_text(scene.view.changes_at[1])}", "dim")]
+
+    def lines(self, scene: Scene, width: int, height: int) -> list[Line]:
+        changes, row = self._changes(scene), self.row(scene)
+        places = page_of(row, len(changes), height - 1)
+        table = lay_out(CHANGE_COLUMNS, [change_cells(changes[place]) for place in places], width - 1)
+        return table_lines(scene, table, row - places.start, width)
+
+    def opened(self, scene: Scene) -> View:
+        changes = self._changes(scene)
+        if not changes:
+            return scene.view
+        metric = changes[self.row(scene)].metric
+        return scene.view.but(
+            spotlight=tuple(dict.fromkeys((*scene.view.spotlight, metric))), chart=metric, maximised=False
+        )
+
+    def copied(self, scene: Scene) -> str | None:
+        changes = self._changes(scene)
+        return changes[self.row(scene)].metric if changes else None
