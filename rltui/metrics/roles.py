@@ -113,6 +113,8 @@ def _in_kind(name: str, role: str, rank: int, kind: str) -> tuple[str, int]:
         return "policy-loss", rank + (_BY_WORDS if role == "eval-loss" else 0)
     if kind == DISTILLATION and role == "loss":
         return "distill-loss", -1
+    if kind == CLASSIC_RL and _words(name)[-2:] == ("entropy", "loss") and role == "entropy":
+        return "negated-entropy", rank  # Stable-Baselines3
     if kind == CLASSIC_RL and role == "kl":
         return "old-kl", rank
     if kind == PREFERENCE and role == "accuracy" and _words(name) == ("accuracy",):

@@ -33,7 +33,8 @@ ROLES = dict(
             (env_runners/|sampler_results/)?episode_(return|reward)_mean averageepret charts/episodic_return
             critic/rewards/mean objective/rlhf_reward""",
             "reward, rewards, rew, episodic reward, episode reward, ep reward, ep rew, episode return, "
-            "episodic return, ep return, total reward, raw reward, score, return, returns",
+            "episodic return, ep return, total reward, raw reward, score, return, returns, "
+            "reward total, env reward, group reward, reward score, scores",
         ),
         _role(
             "distill-loss",
@@ -41,14 +42,15 @@ ROLES = dict(
             "distance from the teacher, which is the objective; should fall",
             r"""(actor/)?distillation/loss teacher_kl teacher/[^/]+/jsd on_policy_loss off_policy_loss""",
             "forward kl, reverse kl, forward topk kl, reverse topk kl, topk kl, teacher kl, distill loss, "
-            "distillation loss, kd loss, jsd, distill kl",
+            "distillation loss, kd loss, jsd, distill kl, jsd loss, gkd loss, teacher student kl",
         ),
         _role(
             "loss",
             DOWN,
             "training loss; should fall",
             r"loss train_mean_nll train_loss_step",
-            "loss, nll, total loss, lm loss, ce loss, dpo loss, sft loss, cross entropy, epoch loss, step loss",
+            "loss, nll, total loss, lm loss, ce loss, dpo loss, sft loss, cross entropy, "
+            "epoch loss, step loss",
         ),
         _role(
             "preference-accuracy",
@@ -77,7 +79,7 @@ ROLES = dict(
             0,
             "KL from the reference model; a slow rise is normal, a sharp one is not",
             r"kl objective/kl actor/kl_loss actor/reward_kl_penalty critic/kl kl_policy_base",
-            "kl, kl div, kl divergence, ref kl, reference kl, kl loss, kl penalty",
+            "kl, kl div, kl divergence, ref kl, reference kl, kl loss, kl penalty, kl to ref, kld",
         ),
         _role(
             "entropy",
@@ -86,14 +88,15 @@ ROLES = dict(
             r"""entropy policy/entropy_avg entropy/mean actor/entropy actor/entropy_loss optim/entropy
             entropy/all/mean approx_entropy (info/learner|learners)/[^/]+/(learner_stats/)?entropy
             losses/entropy entropy_loss objective/entropy""",
-            "entropy, token entropy, response entropy",
+            "entropy, token entropy, response entropy, actor entropy, per token entropy",
         ),
+        _role("negated-entropy", 0, "minus the entropy; a slow rise is normal"),
         _role(
             "grad-norm",
             0,
             "gradient norm before clipping; should stay near its own usual level",
             r"""grad_norm actor[/_]grad_norm (.+/)?gradients_.+_global_norm (?!critic/).+/grad_norm""",
-            "grad norm, gradient norm, gradnorm, gnorm, total grad norm",
+            "grad norm, gradient norm, gradnorm, gnorm, total grad norm, global grad norm, actor grad norm",
         ),
         _role(
             "length",
@@ -104,7 +107,8 @@ ROLES = dict(
             rollout/ep_len_mean (env_runners/)?episode_len_mean eplen charts/episodic_length""",
             "completion length, completion len, comp len, response length, response len, resp len, gen len, "
             "response token length, response tokens, completion tokens, generation length, output length, "
-            "episode length, ep len, episodic length",
+            "episode length, ep len, episodic length, completions length, gen length, output len, "
+            "output tokens, generated tokens, response lengths",
         ),
         _role(
             "accuracy",
@@ -119,16 +123,19 @@ ROLES = dict(
             UP,
             "one part of the reward, unweighted; should rise",
             r"""rewards/[^/]+/mean .+/effective/[^/]+/metrics/[^/]+/mean env/all/(format|correct)
+            env/all/\w+_(reward|score)
             rewards/(?!(chosen|rejected|margins|accuracies|avg_\d+|mean|std|min|max)$)[^/]+""",
             "format reward, answer reward, correctness reward, accuracy reward, length reward, task reward, "
-            "format accuracy, answer accuracy, format rate, format ok rate, format score",
+            "format accuracy, answer accuracy, format rate, format ok rate, format score, "
+            "correct reward, outcome reward, acc reward",
         ),
         _role(
             "zero-std",
             DOWN,
             "share of groups whose samples all score alike, and so teach nothing; lower is better",
             r"frac_reward_zero_std",
-            "zero std frac, zero std fraction, zero std ratio, zero advantage frac, zero advantage ratio",
+            "zero std frac, zero std fraction, zero std ratio, zero advantage frac, zero advantage ratio, "
+            "frac zero std groups, zero adv frac, zero variance frac",
         ),
         _role(
             "zero-std-part",
@@ -142,7 +149,8 @@ ROLES = dict(
             "share of completions cut off at the length cap; lower is better",
             r"""completions/clipped_ratio response_length/clip_ratio response_clip_ratio truncated
             (.+/)?is_truncated/mean""",
-            "truncation rate, truncated ratio, truncated frac, truncated fraction, truncation ratio",
+            "truncation rate, truncated ratio, truncated frac, truncated fraction, truncation ratio, "
+            "truncated rate, clipped ratio",
         ),
         _role(
             "finished", UP, "share of completions that end by themselves; higher is better", "", "finish rate"
@@ -173,7 +181,8 @@ ROLES = dict(
             "clip-fraction",
             DOWN,
             "share of tokens that PPO clipped; should stay small, and is 0 with one update a batch",
-            r"clip_ratio/region_mean clip_ratio policy/clipfrac_avg actor/pg_clipfrac ppo_clip_ratio",
+            r"""clip_ratio/region_mean clip_ratio policy/clipfrac_avg actor/pg_clipfrac ppo_clip_ratio
+            clip_ratio/low_mean clip_ratio/high_mean""",
             "clip fraction, clipfrac, clip frac",
         ),
         _role(
