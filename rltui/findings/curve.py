@@ -108,7 +108,10 @@ class Curve:
         if len(self) < 4 * self.window:
             return independent
         moves = self.levels[self.window :] - self.levels[: -self.window]
-        return max(independent, _MAD_TO_STD * median(np.abs(moves - median(moves))) / math.sqrt(2))
+        measured = _MAD_TO_STD * median(np.abs(moves - median(moves))) / math.sqrt(2)
+        # Among few windows, the fault itself is much of what is measured.
+        most = 2 * independent if len(self) < 12 * self.window and self.half == 2 else math.inf
+        return max(independent, min(measured, most))
 
     def error(self, *counts: int) -> float:
         """The standard error of a difference between the levels of stretches of these lengths."""

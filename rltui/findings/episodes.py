@@ -12,6 +12,8 @@ from rltui.findings.curve import Curve
 FEWEST_POINTS, TREND_POINTS = 12, 30
 # In standard errors. The noise of a short run is itself uncertain.
 SIGNIFICANT, SIGNIFICANT_IF_SHORT = 4.0, 6.0
+# A followed run is judged at every step, so stopping it takes this many times as much.
+CERTAIN = 1.5
 # An episode starts where the level has gone this share of the way to its worst.
 ONSET_SHARE = 0.25
 # One that is over still matters if it took this share of the run.
@@ -28,6 +30,7 @@ class Episode(NamedTuple):
     last: float  # the level at the end of the run
     ongoing: bool
     lasting: bool
+    certain: bool  # far enough beyond the noise to stop a job for
 
     @property
     def after(self) -> float:
@@ -54,6 +57,13 @@ def rises(curve: Curve, least: float, settled: bool = False) -> list[Episode]:
     latest = _episode(curve, len(curve) - 1, least, settled)
     if largest and latest and latest.start < largest.stop:
         return [latest._replace(worst=largest.worst)]
+    if (
+        largest
+        and not latest
+        and largest.last - largest.before > max(least, (largest.worst - largest.before) / 2)
+    ):
+        # It eased only for a while.
+        return [largest._replace(stop=len(curve), end_step=curve.last_step, ongoing=True)]
     return [episode for episode in (largest, latest) if episode]
 
 
@@ -76,28 +86,41 @@ def _episode(curve: Curve, peak: int, least: float, settled: bool) -> Episode | 
     worst, lowest = float(levels[peak]), float(levels[: peak + 1].min())
     if worst - lowest <= least:
         return None
-    start = _onset(curve, peak, lowest + ONSET_SHARE * (worst - lowest))
+    start = _onset(
+        curve, peak, lowest + min(ONSET_SHARE * (worst - lowest), 2 * least if curve.robust else math.inf)
+    )
     # The lowest level is a lucky one, so look again from the usual one.
     usual = curve.typical(start // 2 if settled else 0, start)
     if usual >= worst:
         return None
-    if curve.robust and usual > lowest:
-        start = _onset(curve, peak, usual + ONSET_SHARE * (worst - usual))
+    if curve.robust:
+        start = _onset(curve, peak, max(usual, lowest) + min(least, ONSET_SHARE * (worst - usual)))
     first = start // 2 if settled else 0
     before = curve.typical(first, start)
     needed = SIGNIFICANT if count >= TREND_POINTS else SIGNIFICANT_IF_SHORT
     error = curve.error(curve.window, min(start - first, curve.window))
+    if curve.robust and start >= TREND_POINTS:
+        # A fault can bring noise of its own, which must not hide it.
+        error = min(error, float(curve.values[:start].std()))
     if worst - before <= max(least, needed * error):
         return None
-    back = np.flatnonzero(levels[peak:] < before + max(least / 2, ONSET_SHARE * (worst - before)))
+    back = np.flatnonzero(
+        levels[peak:]
+        < before
+        + max(least / 2, min(ONSET_SHARE * (worst - before), 2 * least if curve.robust else math.inf))
+    )
     # A brief return is no recovery if the run ends as far out as the rule asks.
     brief = len(back) < curve.window and levels[-1] - before > least and levels[-1] >= (before + worst) / 2
     ongoing = not len(back) or bool(brief)
     stop = count if ongoing else peak + int(back[0])
     end_step = curve.last_step if ongoing else float(curve.steps[max(start, stop - 1)])
     lasting = stop - start >= max(10, LASTING_SHARE * count)
-    last = float(levels[-1])
-    return Episode(start, stop, float(curve.steps[start]), end_step, before, worst, last, ongoing, lasting)
+    step, last, certain = (
+        float(curve.steps[start]),
+        float(levels[-1]),
+        worst - before > CERTAIN * needed * error,
+    )
+    return Episode(start, stop, step, end_step, before, worst, last, ongoing, lasting, certain)
 
 
 def _onset(curve: Curve, peak: int, limit: float) -> int:

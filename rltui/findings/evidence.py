@@ -7,14 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from rltui.findings.curve import Curve, median
-from rltui.findings.episodes import FEWEST_POINTS, Episode, multiplied, rises
+from rltui.findings.episodes import FEWEST_POINTS, SIGNIFICANT, Episode, multiplied, rises
 from rltui.metrics.roles import roles_of
 from rltui.runs.run import Run
 
 # A gain is useful from this share of the level, and this many standard errors.
 USEFUL_GAIN, CLEAR = 0.1, 2.0
 # A reward has collapsed when it loses this share of its level, and this share of what it had gained.
-REWARD_LOST, GAIN_LOST = 0.2, 0.5
+REWARD_LOST, GAIN_LOST = 0.15, 0.5
 LOSS_FACTOR = 1.3
 _BY_MEAN = frozenset(
     {"reward", "reward-part", "zero-std", "zero-std-part", "truncated", "finished", "eval-score"}
@@ -120,12 +120,18 @@ class Evidence:
 
 def _falls(reward: Curve, parts: int) -> list[Episode]:
     flipped = reward.with_values(-reward.values, parts)
+    # A few wide windows can agree by chance.
+    flipped.wander = max(flipped.wander, reward.error(flipped.window))
     start = reward.typical(0, reward.window)
     found = []
     for episode in rises(flipped, REWARD_LOST / 2 * abs(float(flipped.levels.min())), settled=True):
         before, worst, last = -episode.before, -episode.worst, -episode.last
         least = max(REWARD_LOST * abs(before), GAIN_LOST * (before - start))
-        if before - worst >= least:
+        # A fall from a lucky stretch to an unlucky one hardly shows in the whole of each side.
+        shift = reward.typical(0, episode.start) - reward.typical(episode.start, episode.stop)
+        plain = shift > SIGNIFICANT * reward.error(episode.start, episode.stop - episode.start)
+        had_risen = before - start > CLEAR * reward.error(reward.window, flipped.window)
+        if before - worst >= least and (plain or had_risen):
             ongoing = episode.ongoing and before - last >= least
             found.append(episode._replace(before=before, worst=worst, last=last, ongoing=ongoing))
     return found
@@ -145,4 +151,6 @@ def _fall_to_floor(reward: Curve) -> list[Episode]:
     # Where there was a slide before the floor, that tells the onset.
     slides = [episode for episode in _falls(reward, 20) if episode.ongoing]
     step = float(reward.steps[start])
-    return slides or [Episode(start, len(values), step, reward.last_step, before, floor, floor, True, True)]
+    return [slide._replace(certain=True) for slide in slides] or [
+        Episode(start, len(values), step, reward.last_step, before, floor, floor, True, True, True)
+    ]

@@ -17,6 +17,17 @@ __all__ = ["judge", "stalled"]
 # Symptoms start together within this share of the run, or this many logged steps.
 TOGETHER_SHARE, TOGETHER_POINTS = 0.05, 10
 _FAILING = frozenset({"nonfinite", "reward-collapse", "loss-rising"})
+# What leaves no doubt that a worse objective is a failure.
+_SIGNS = {
+    "reward-collapse": {
+        "grad-blowup",
+        "kl-blowup",
+        "entropy-explosion",
+        "length-collapse",
+        "length-explosion",
+    },
+    "loss-rising": {"grad-blowup"},
+}
 
 
 def judge(run: Run) -> Report:
@@ -50,9 +61,11 @@ def _lack(rule: Rule, evidence: Evidence) -> str | None:
 
 def _settled(findings: list[Finding]) -> list[Finding]:
     """A symptom that goes on is critical while the objective fails."""
-    if not any(finding.severity == CRITICAL and finding.kind in _FAILING for finding in findings):
+    going = {finding.kind for finding in findings if finding.ongoing and finding.severity != INFO}
+    borne_out = {kind for kind, signs in _SIGNS.items() if kind in going and signs & going}
+    if not borne_out and not any(f.severity == CRITICAL and f.kind in _FAILING for f in findings):
         return findings
-    symptoms = {rule.kind for rule in RULES if rule.symptom}
+    symptoms = {rule.kind for rule in RULES if rule.symptom} | borne_out
     return [
         replace(finding, severity=CRITICAL)
         if finding.kind in symptoms and finding.ongoing and finding.severity == WARNING

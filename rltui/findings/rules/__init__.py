@@ -57,5 +57,5 @@ RULES = (
     Rule("slowdown", resources.slowdown, ("step-time", "throughput")),
     Rule("memory-creep", resources.memory_creep, ("memory",)),
     Rule("dead-term", dead.dead_term, ("grad-norm", "kl", "reward-part", "objective"), points=dead.FEWEST),
-    Rule("crashed", ending.crashed),
+    Rule("crashed", ending.crashed, symptom=True),
 )

@@ -18,7 +18,8 @@ def crashed(evidence: Evidence) -> Iterator[Finding]:
         return
     reason = " ".join((facts.reason or "the log gives no reason").split())
     reason = reason if len(reason) <= 85 else f"{reason[:84]}…"
-    severity = INFO if "KeyboardInterrupt" in reason else CRITICAL
+    # A job that has ended is past stopping, so this is critical only if it never trained.
+    severity = INFO if "KeyboardInterrupt" in reason else CRITICAL if step is None else WARNING
     advice = "Read the end of the console, fix the cause, and resume from the last checkpoint."
     yield Finding("crashed", severity, None, step, step, True, f"The job failed: {reason}", advice)
 

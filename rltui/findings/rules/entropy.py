@@ -19,7 +19,7 @@ EXPLOSION_FACTOR, EXPLOSION_FACTOR_ALONE = 2.0, 3.0
 def _entropy(evidence: Evidence) -> Iterator[tuple[str, Curve]]:
     if metric := evidence.metric("entropy"):
         curve = evidence.curve(metric)
-        # A negated or continuous-action entropy has no natural 0 to take ratios from.
+        # The entropy of continuous actions has no natural 0 to take ratios from.
         if curve.values.min() >= 0:
             yield metric, curve
 
@@ -29,12 +29,12 @@ def collapse(evidence: Evidence) -> Iterator[Finding]:
     related = evidence.related("objective", "zero-std")
     for metric, curve in _entropy(evidence):
         for episode in multiplied(curve, COLLAPSE_FACTOR, 1e-6):
-            if not episode.ongoing:
+            # Coming down from an explosion is no collapse.
+            if not episode.ongoing or episode.last > 1.5 * COLLAPSE_FACTOR * curve.levels[0]:
                 continue
             spent = episode.last < SPENT and evidence.reward is not None
             alarming = evidence.worsening or (not evidence.solved and (spent or not evidence.learns()))
-            shown = episode._replace(last=float(curve.levels[-1]))
-            yield of_episode("entropy-collapse", metric, shown, alarming, advice, related)
+            yield of_episode("entropy-collapse", metric, episode, alarming, advice, related)
 
 
 def explosion(evidence: Evidence) -> Iterator[Finding]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from rltui.findings.curve import Curve, mean
+from rltui.findings.curve import Curve
 from rltui.findings.episodes import FEWEST_POINTS, SIGNIFICANT, TREND_POINTS, Episode, multiplied
 from rltui.findings.evidence import Evidence
 from rltui.findings.model import INFO, WARNING, Finding
@@ -48,12 +48,12 @@ def _grad_rises(evidence: Evidence) -> Iterator[tuple[str, Episode, bool]]:
     curve = Curve.of(points if moved.all() else Series(points.steps[moved], points.values[moved]), True)
     for episode in multiplied(curve, GRAD_FACTOR, 0):
         # Where many earlier points were as high, only their share has changed.
-        if episode.start >= 3 and mean(1.0 * (curve.values[: episode.start] > episode.worst / 2)) < 0.2:
+        if episode.start >= 3 and (curve.values[: episode.start] > episode.worst / 2).mean() < 0.2:
             yield metric, episode, _is_sudden(curve, episode)
 
 
 def _is_sudden(curve: Curve, episode: Episode) -> bool:
-    """After warm-up, doubling while the run gets half as long again, which no straight line does."""
+    """After warm-up, 2.5-fold while the run gets half as long again, which a steady climb is not."""
     if episode.start_step - curve.steps[0] < WARM_UP_STEPS:
         return False
     reached = curve.levels[episode.start : episode.start + max(curve.window, episode.start // 2)].max()
@@ -89,7 +89,9 @@ def _kl_jumps(evidence: Evidence, metric: str, related: tuple[str, ...]) -> Iter
         )
         if alarming or sudden:
             # The level as logged, not the floor.
-            shown = episode._replace(before=curve.typical(episode.start // 2, episode.start))
+            shown = episode._replace(
+                before=curve.typical(episode.start // 2 * (episode.start > 10), episode.start)
+            )
             yield of_episode("kl-blowup", metric, shown, alarming, _KL_ADVICE, related)
 
 

@@ -33,7 +33,10 @@ def _changes(evidence: Evidence, kind: str, factor: float, advice: str) -> Itera
     if (metric := evidence.metric("length")) is None:
         return
     related = evidence.related("objective", "truncated", "entropy")
-    for episode in multiplied(evidence.curve(metric), factor, 1):
+    curve = evidence.curve(metric)
+    for episode in multiplied(curve, factor, 1):
+        if max(curve.levels[0] / episode.worst, episode.worst / max(1, curve.levels[0])) < 1.5:
+            continue  # a return to where it began
         gainless = not evidence.learns(episode.start_step)
         vanished = episode.last <= min(FEW_TOKENS, episode.before / 10)
         alarming = evidence.hurt_during(episode) or (episode.ongoing and (gainless or vanished))
@@ -69,7 +72,7 @@ def _pinned(evidence: Evidence) -> Iterator[Finding]:
     cap = float(points.values.max())
     if cap < 32 or (cap % 16 and cap % 50):
         return
-    at_cap = Curve.of(Series(points.steps, 1.0 * (points.values >= 0.99 * cap)), False)
+    at_cap = Curve.of(Series(points.steps, (points.values >= 0.99 * cap).astype(float)), False)
     if at_cap.recent >= PINNED:
         start = at_cap.above_since(0.5)
         message = f"{metric} is pinned at {figure(cap)} on {at_cap.typical(start):.0%} of steps: likely a cap"

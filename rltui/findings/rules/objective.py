@@ -22,7 +22,7 @@ def reward_collapse(evidence: Evidence) -> Iterator[Finding]:
     for episode in evidence.setbacks:
         finding = of_episode("reward-collapse", metric, episode, True, advice, related)
         # Harder data lowers the reward too, but not the held-out score.
-        confirmed = episode.ongoing and episode.stop - episode.start >= CONFIRMED
+        confirmed = episode.ongoing and episode.certain and episode.stop - episode.start >= CONFIRMED
         if confirmed and not evidence.gains(evidence.metric("eval-score", 4), episode.start_step):
             finding = replace(finding, severity=CRITICAL)
         yield finding
@@ -35,12 +35,12 @@ def loss_rising(evidence: Evidence) -> Iterator[Finding]:
     related = evidence.related("grad-norm", "lr", "eval-loss")
     curve = evidence.curve(metric)
     for episode in evidence.setbacks:
-        # Over the later half, since a step up takes a few points itself.
-        gain = curve.gain((episode.start + episode.stop) // 2, 3) if episode.ongoing else None
         held = episode.stop - episode.start
+        # Less the first quarter, since a step up takes a few points itself.
+        gain = curve.gain(episode.start + held // 4, 2) if episode.ongoing else None
         climbing = gain and held >= 10 and gain.size > max(USEFUL_GAIN * gain.before, CLEAR * gain.error)
         tail = ", and is still rising" if climbing else ", and stays there"
         diverged = episode.last >= DIVERGED * episode.before
         finding = of_episode("loss-rising", metric, episode, diverged or held >= 10, advice, related, tail)
-        critical = episode.ongoing and held >= CONFIRMED and (climbing or diverged)
+        critical = episode.ongoing and held >= CONFIRMED and (diverged or (climbing and episode.certain))
         yield replace(finding, severity=CRITICAL) if critical else finding

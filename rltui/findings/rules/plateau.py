@@ -21,19 +21,21 @@ STILL_GAINING = 0.15
 
 def _upward(evidence: Evidence) -> Curve | None:
     """The objective, turned so that up is good, if the run is long enough."""
-    if evidence.objective is None or evidence.worsening:
+    if evidence.objective is None or any(fall.ongoing or fall.lasting for fall in evidence.setbacks):
         return None
     curve = evidence.curve(evidence.objective)
     if len(curve) < TREND_POINTS or curve.last_step - curve.steps[0] + 1 < FEWEST_STEPS:
         return None
+    if not curve.values.any():
+        return None  # a dead term
     return curve if evidence.roles.direction(evidence.objective) > 0 else curve.with_values(-curve.values)
 
 
 def _never_rose(evidence: Evidence, curve: Curve) -> bool:
     gain = curve.gain(parts=3)
     hidden = (HIDDEN_REWARD if evidence.reward else HIDDEN_LOSS) * abs(gain.before)
-    # Rewards near 0 have no scale of their own, so a point's noise lends one.
-    hidden = max(hidden, 0.5 * curve.noise if evidence.reward else 0)
+    # Rewards around 0 have no scale of their own, so a point's noise lends one.
+    hidden = max(hidden, 0.5 * curve.noise if evidence.reward and curve.values.min() < 0 else 0)
     rose = gain.size > max(CLEAR * gain.error, 0.01 * abs(gain.before))
     early = gain.after - curve.typical(0, curve.window) > SIGNIFICANT * curve.wander
     return not (rose or early or evidence.learns()) and gain.size + CLEAR * gain.error <= hidden

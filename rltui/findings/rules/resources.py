@@ -10,7 +10,8 @@ from rltui.findings.evidence import Evidence
 from rltui.findings.model import INFO, WARNING, Finding
 from rltui.findings.rules.telling import from_to, of_episode, of_state
 
-SLOWER = 1.5
+# The second holds where no length is logged, since longer completions may then be the cause.
+SLOWER, SLOWER_UNEXPLAINED = 1.5, 2.0
 # Growth after the first fifth of the run: in all, and in each later fifth.
 MEMORY_GROWTH, STILL_GROWING = 1.1, 1.02
 
@@ -24,7 +25,8 @@ def slowdown(evidence: Evidence) -> Iterator[Finding]:
         if episode.ongoing and episode.start >= 5:
             follows = _follows_length(evidence, episode.start_step, episode.factor)
             tail = ", as completions got longer" if follows else ""
-            alarming = episode.lasting and not follows
+            large = episode.factor >= SLOWER_UNEXPLAINED or evidence.metric("length") is not None
+            alarming = episode.lasting and large and not follows
             yield of_episode("slowdown", metric, episode, alarming, advice, evidence.related("length"), tail)
 
 

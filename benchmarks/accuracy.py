@@ -1,0 +1,86 @@
+"""Scores the rules on labelled and simulated runs: `python -m benchmarks.accuracy [LABELLED_FOLDER]`."""
+
+from __future__ import annotations
+
+import json
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from benchmarks.simulations import FAULTS, HEALTHY, ONSET, THROUGHOUT, World, run_of
+from rltui.findings.judge import judge
+from rltui.findings.model import CRITICAL
+from rltui.runs.run import Options
+from rltui.runs.workspace import read_once
+
+LABELLED = Path(__file__).resolve().parents[2] / "shared" / "logs" / "labelled"
+
+
+@dataclass
+class Scores:
+    musts: int = 0
+    missed: list[str] = field(default_factory=list)
+    healthy: int = 0
+    warned: dict[str, set[str]] = field(default_factory=dict)  # the kinds, by healthy run
+    critical: list[str] = field(default_factory=list)
+
+
+def labelled_scores(folder: Path = LABELLED) -> Scores:
+    scores = Scores()
+    for case in json.loads((folder / "manifest.json").read_text()):
+        name = case["case"]
+        alarms = judge(read_once([folder / name], Options()).runs[0]).alarms
+        for must in case["must"]:
+            low, high = must["onset"]
+            scores.musts += 1
+            if not any(
+                alarm.kind == must["kind"] and low <= (alarm.start_step or 0) <= high for alarm in alarms
+            ):
+                scores.missed.append(f"{name} {must['kind']}")
+        if case["healthy"]:
+            scores.healthy += 1
+            if kinds := {alarm.kind for alarm in alarms} - set(case["may"]):
+                scores.warned[name] = kinds
+            if any(alarm.severity == CRITICAL for alarm in alarms):
+                scores.critical.append(name)
+    return scores
+
+
+def found_share(kind: str, runs: int) -> float:
+    """Of simulated runs with a fault, those in which it is raised with its onset near the true one."""
+    found = 0
+    for seed in range(runs):
+        world = World(seed)
+        low, high = (0, 0.4) if kind in THROUGHOUT else (ONSET - 0.1, ONSET + 0.15)
+        alarms = judge(run_of(FAULTS[kind](world))).alarms
+        found += any(a.kind == kind and low <= (a.start_step or 0) / world.count <= high for a in alarms)
+    return found / runs
+
+
+def warned_share(story: str, runs: int) -> float:
+    return sum(bool(judge(run_of(HEALTHY[story](World(seed)))).alarms) for seed in range(runs)) / runs
+
+
+def main() -> None:
+    folder = Path(sys.argv[1]) if len(sys.argv) > 1 else LABELLED
+    if (folder / "manifest.json").is_file():
+        scores = labelled_scores(folder)
+        print(f"Must findings raised in range: {scores.musts - len(scores.missed)} of {scores.musts}")
+        for miss in scores.missed:
+            print(f"  missed: {miss}")
+        print(f"Healthy runs with a warning:   {len(scores.warned)} of {scores.healthy}")
+        for name, kinds in scores.warned.items():
+            print(f"  {name}: {', '.join(sorted(kinds))}")
+        print(f"Healthy runs with a critical:  {len(scores.critical)} of {scores.healthy}")
+    else:
+        print(f"No labelled runs in {folder}")
+    print("\nSimulated faults found, of 100 runs each")
+    for kind in FAULTS:
+        print(f"  {kind:<18} {found_share(kind, 100):>6.0%}")
+    print("\nSimulated healthy runs with a warning, of 500 each")
+    for story in HEALTHY:
+        print(f"  {story:<18} {warned_share(story, 500):>6.1%}")
+
+
+if __name__ == "__main__":
+    main()

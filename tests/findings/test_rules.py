@@ -1,0 +1,136 @@
+"""Severity, incidents, look-alikes and awkward series."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from benchmarks.simulations import run_of
+from rltui.findings import judge as judging
+from rltui.findings.judge import judge, stalled
+from rltui.findings.rules import RULES, Rule
+from rltui.runs.run import Checkpoint, Growth
+
+NOISE = np.random.default_rng(0).normal(size=(4, 200))
+STEPS = np.arange(1, 201)
+LEARNING = 0.2 + 0.002 * STEPS + 0.02 * NOISE[0]
+STEADY = np.exp(0.1 * NOISE[1])
+
+
+def kinds(columns, **facts):
+    report = judge(run_of(columns, **facts))
+    assert report.failures == ()
+    return {alarm.kind: alarm.severity for alarm in report.alarms}
+
+
+def changed(values, step, factor, until=201):
+    return values * np.where((step <= STEPS) & (until > STEPS), factor, 1)
+
+
+def test_a_policy_loss_of_zero_is_no_fault():
+    assert kinds({"loss": np.zeros(200), "grad_norm": np.full(200, 0.4), "reward": LEARNING}) == {}
+
+
+def test_a_symptom_is_critical_only_while_the_objective_fails():
+    blowup = changed(STEADY, 120, 20)
+    assert kinds({"reward": LEARNING, "grad_norm": blowup}) == {"grad-blowup": "warning"}
+    failing = kinds({"reward": changed(LEARNING, 124, 0.1), "grad_norm": blowup})
+    assert failing == {"grad-blowup": "critical", "reward-collapse": "critical"}
+
+
+def test_incidents_are_told_in_the_order_in_which_they_moved():
+    columns = {"reward": changed(LEARNING, 154, 0.1), "grad_norm": changed(STEADY, 150, 20)}
+    run = run_of(columns | {"step_time": changed(STEADY, 50, 3)})
+    report = judge(replace(run, checkpoints=tuple(Checkpoint(step, None) for step in (100, 150))))
+    assert [(f.incident, f.kind, f.start_step, f.checkpoint) for f in report.findings] == [
+        (1, "slowdown", 50, None),
+        (2, "grad-blowup", 150, 100),
+        (2, "reward-collapse", 154, 150),
+    ]
+
+
+def test_spikes_and_brief_dips_are_no_alarm():
+    assert kinds({"reward": changed(LEARNING, 100, 0.2, 108), "grad_norm": changed(STEADY, 199, 1e3)}) == {}
+
+
+def test_an_old_episode_does_not_hide_a_new_one():
+    report = judge(run_of({"grad_norm": changed(changed(STEADY, 40, 1e3, 52), 170, 20)}))
+    assert [(f.severity, f.start_step, f.ongoing) for f in report.findings] == [
+        ("warning", 170, True),
+        ("info", 40, False),
+    ]
+
+
+def test_longer_answers_that_earn_more_are_no_alarm():
+    length = 100 + 3 * STEPS
+    assert kinds({"reward": LEARNING, "completion_length": length, "step_time": length * STEADY}) == {}
+
+
+def test_nan_is_critical_only_while_it_lasts():
+    loss = 2 - LEARNING
+    assert kinds({"loss": changed(loss, 190, np.nan)}) == {"nonfinite": "critical"}
+    assert kinds({"loss": changed(loss, 100, np.nan, 102)}) == {"nonfinite": "warning"}
+    assert kinds({"loss": loss, "grad_norm": changed(STEADY, 1, np.inf, 4)}) == {}
+
+
+def test_without_roles_only_nan_and_crashes_are_judged():
+    assert kinds({"foo": changed(STEADY, 100, 1e3)}) == {}
+    assert kinds({"foo": changed(STEADY, 100, np.nan)}) == {"nonfinite": "warning"}
+    assert kinds({"foo": STEADY}, outcome="failed", reason="out of memory") == {"crashed": "warning"}
+
+
+def test_a_short_run_says_so():
+    reasons = dict(judge(run_of({"reward": LEARNING[:8]})).not_judged)
+    assert reasons["reward-collapse"] == "too short to judge: 8 points of 30"
+    assert reasons["kl-blowup"] == "no kl metric is logged"
+
+
+def test_a_rule_that_fails_stops_no_other(monkeypatch):
+    monkeypatch.setattr(judging, "RULES", (Rule("plateau", lambda evidence: 1 / 0), *RULES))
+    report = judge(run_of({"loss": changed(STEADY, 190, np.nan)}))
+    assert "plateau rule failed: ZeroDivisionError" in report.failures[0] and report.worst.kind == "nonfinite"
+
+
+def test_only_a_run_seen_growing_can_stall():
+    run = run_of({"reward": LEARNING})
+    seen = replace(run, growth=Growth(1000, 30))
+    assert stalled(seen, 2000).kind == "stalled"
+    assert stalled(run, 2000) is stalled(seen, 1300) is None
+    assert stalled(replace(run, growth=Growth(1000, 400)), 2000) is None
+    assert stalled(replace(run_of({"reward": LEARNING}, total_steps=200), growth=seen.growth), 2000) is None
+
+
+SHAPES = {
+    "zero": lambda random, count: np.zeros(count),
+    "constant": lambda random, count: np.full(count, 512.0),
+    "nan": lambda random, count: np.full(count, np.nan),
+    "huge": lambda random, count: random.uniform(-1, 1, count) * 1.7e308,
+    "runaway": lambda random, count: np.logspace(-300, 300, count),
+    "vanishing": lambda random, count: np.logspace(300, -320, count),
+    "negative": lambda random, count: -np.arange(count, dtype=float),
+    "sparse": lambda random, count: random.choice([np.nan, np.inf, 0, 1], count, p=[0.8, 0.1, 0.05, 0.05]),
+    "step": lambda random, count: 1.0 * (np.arange(count) >= random.integers(count + 1)),
+    "walk": lambda random, count: np.exp(np.clip(random.normal(size=count).cumsum(), -50, 50)),
+}
+COMMON = "loss grad_norm entropy eval_loss step_time throughput mem_gb completion_length vllm_kl foo"
+RL = "reward kl kl_coef ppo_kl eval_reward rewards/format rewards/task"
+NAMES = [
+    COMMON,
+    f"{COMMON} teacher_kl finish_rate",
+    f"{COMMON} {RL} reward_std gen_kl_error",
+    f"{COMMON} {RL} frac_reward_zero_std truncated",
+    f"{RL} ratio/all_0 ratio/all_2",
+    "rewards/accuracies",
+]
+
+
+@pytest.mark.parametrize("count", [0, 1, 2, 4, 10, 12, 31, 150, 1001])
+def test_awkward_series_break_no_rule(count):
+    random = np.random.default_rng(count)
+    shapes = list(SHAPES.values())
+    for names in NAMES:
+        for shape in (*shapes, *[None] * 10):
+            columns = {name: (shape or random.choice(shapes))(random, count) for name in names.split()}
+            report = judge(run_of(columns))
+            assert report.failures == ()
+            assert all(f.message and f.advice and f.start_step <= f.end_step for f in report.findings)

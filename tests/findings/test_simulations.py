@@ -1,0 +1,27 @@
+"""Seeded runs, across scales, lengths and kinds of noise."""
+
+import pytest
+
+from benchmarks.accuracy import found_share, warned_share
+from benchmarks.simulations import FAULTS, HEALTHY, World, flat_reward, run_of
+from rltui.findings.judge import judge
+from rltui.findings.rules import RULES
+
+
+def test_every_rule_that_reads_curves_has_a_simulation():
+    assert {rule.kind for rule in RULES} - set(FAULTS) == {"crashed"}
+
+
+@pytest.mark.parametrize("kind", FAULTS)
+def test_a_fault_is_found_near_its_onset(kind):
+    assert found_share(kind, 30) >= 0.8
+
+
+@pytest.mark.parametrize("story", HEALTHY)
+def test_healthy_runs_seldom_get_a_warning(story):
+    assert warned_share(story, 200) < 0.02
+
+
+def test_a_reward_that_is_only_noise_is_a_plateau_and_nothing_else():
+    reports = [judge(run_of(flat_reward(World(seed)))) for seed in range(200)]
+    assert sum(any(alarm.kind != "plateau" for alarm in report.alarms) for report in reports) < 4
