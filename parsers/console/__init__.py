@@ -16,6 +16,12 @@ _CUES = (b"step", b"loss", b"epoch", b"iter", b"reward", b"episode", b"traceback
 # A head this long may be all banner, with the first metric still to come.
 BANNER_BYTES = 16 * 1024
 _OPENING_BYTES = 2048
+_LOG_SUFFIXES = frozenset({".log", ".out", ".err", ".stdout", ".stderr"})
+_TRACKERS_OWN = frozenset({"debug.log", "debug-internal.log", "debug-core.log"})
+
+
+def is_named_as_log(path: Path) -> bool:
+    return not _LOG_SUFFIXES.isdisjoint(path.suffixes) and path.name not in _TRACKERS_OWN
 
 
 def _sniff(head: bytes, path: Path) -> bool:
@@ -25,7 +31,7 @@ def _sniff(head: bytes, path: Path) -> bool:
     opening = head[:_OPENING_BYTES]
     if b"\0" in opening or (opening.startswith(b"#") and b"\n```" in head):
         return False
-    return len(head) >= BANNER_BYTES or any(map(head.lower().__contains__, _CUES))
+    return len(head) >= BANNER_BYTES or is_named_as_log(path) or any(map(head.lower().__contains__, _CUES))
 
 
 def _open(path: Path) -> Source:

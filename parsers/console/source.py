@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from rltui.parsers.console import BANNER_BYTES
+from rltui.parsers.console import BANNER_BYTES, is_named_as_log
 from rltui.parsers.console.decoder import ConsoleDecoder
 from rltui.parsers.files import GrowingFile, stamp_of
-from rltui.parsers.model import Fault, Replaced, Update
+from rltui.parsers.model import Batch, Fault, Replaced, Update
 
 # How much is searched for a first sign of training: in any text, and in a file named like a log.
 SEARCHED_BYTES = 2 * 1024 * 1024
 SEARCHED_LOG_BYTES = 64 * 1024 * 1024
-_LOG_SUFFIXES = frozenset({".log", ".out", ".err", ".stdout", ".stderr"})
 CHUNK_BYTES = 256 * 1024
 
 
@@ -21,7 +20,7 @@ class ConsoleSource:
         self._path = path
         self._decoder = ConsoleDecoder()
         self._file = GrowingFile(path, self._decoder, CHUNK_BYTES)
-        self._named_as_log = not _LOG_SUFFIXES.isdisjoint(path.suffixes)
+        self._named_as_log = is_named_as_log(path)
         self._done_bytes = 0
         self._given_up = False
 
@@ -38,6 +37,9 @@ class ConsoleSource:
         # A few bytes, such as a header alone, may have been the start of another format.
         if not had_rows and 0 < before < min(BANNER_BYTES, update.done_bytes):
             raise Replaced
+        if not update.batches and (self._named_as_log or had_rows) and not (before and update.more):
+            # Text with no metrics is news too, as the console of this run or of the one beside it.
+            update.batches.append(Batch())
         if self._decoder.has_rows:
             return update
         limit = SEARCHED_LOG_BYTES if self._named_as_log or self._decoder.is_training else SEARCHED_BYTES

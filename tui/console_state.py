@@ -1,0 +1,22 @@
+"""What the user has chosen in the Console tab."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+Place = tuple[int, int, int]  # a file's number, a line's offset in it, and a row of the wrapped line
+
+FIRST: Place = (0, -1, 0)
+LAST: Place = (10**9, 0, 0)
+
+
+class ConsoleState(NamedTuple):
+    """A way to a page. Keys add to it without waiting for the file to be read."""
+
+    left: tuple[str, float | None] | None = None  # the run and step cursor that it holds for
+    top: Place | None = None  # None follows the step cursor, the traceback or the tail
+    words: str = ""
+    match: tuple[int, int] | None = None  # the line of the match gone to
+    hops: int = 0  # matches onward from there
+    scroll: int = 0  # rows onward from that
+    serial: int = 0  # tells a new choice from an equal, abandoned one

@@ -1,0 +1,200 @@
+"""The highlighted run's console log, at the step cursor, its traceback or its tail."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from rltui.charts.text import Line, cut_middle, fit, inert, tinted
+from rltui.runs.run import Run
+from rltui.tui.console_state import FIRST, LAST, ConsoleState
+from rltui.tui.scene import Scene
+from rltui.tui.tabs.base import Tab, message
+from rltui.tui.view import DETAILS, View
+
+if TYPE_CHECKING:
+    from rltui.tui.tabs.console_page import Page, PageRequest
+
+_TO_AN_END = 10**6  # no page key moves this far
+_NO_CONSOLE = (
+    "This run has no console log. To get one, send the job's output to a file in the run's folder: "
+    "python train.py 2>&1 | tee OUTPUT_DIR/train.log"
+)
+
+
+class ConsoleTab(Tab):
+    name = "Console"
+    hints = ("/ search", ",/. match", "g/G ends", "enter full screen", "y copy")
+
+    def count(self, scene: Scene) -> int:
+        return 0
+
+    def request(self, scene: Scene) -> PageRequest | None:
+        run = scene.run
+        if run is None or not run.consoles or DETAILS not in scene.layout.regions:
+            return None
+        from rltui.runs.console_text import Spot
+        from rltui.tui.tabs.console_page import PageRequest
+
+        width, height = scene.layout.inside(DETAILS)
+        asked, page = _asked(scene), _page(scene)
+        step = None if scene.view.cursor is None else _line_of(run, scene.cursor)
+        failure = _failure(run)
+        return PageRequest(
+            paths=tuple(console.path for console in run.consoles),
+            state=_state(scene),
+            width=max(2, width - 2),
+            height=max(1, height),
+            step=Spot(*step) if step else None,
+            failure=Spot(*failure) if failure else None,
+            reason=run.history.facts.reason or "",
+            # By the clock too, since a line with no metric in it does not renew the run.
+            version=(tuple(console.size for console in run.consoles), int(scene.now)),
+            turn=asked.turn + bool(page and page.is_searching) if asked else 0,
+            abandoned=_abandoned(scene),
+        )
+
+    def lines(self, scene: Scene, width: int, height: int) -> list[Line]:
+        if scene.run is None or not scene.run.consoles:
+            return message(_NO_CONSOLE if scene.run else "A run's console log appears here.", width)
+        asked, page = _asked(scene), _page(scene)
+        if asked is None or page is None:
+            error = scene.fetched.answer if asked and scene.fetched else None
+            if error is None:
+                return message("Reading the console log…", width)
+            return message(inert(f"The console log cannot be read: {error}"), width, "bad")
+        lines = _drawn(asked, page, width)[:height] or message("The console log is empty.", width)
+        if page.is_searching:
+            lines[0] = [(" Searching…", "warn")]
+        elif asked.state.hops and page.match is None:
+            lines[0] = [(f" There is no match for {inert(asked.state.words)} in the console log.", "warn")]
+        return lines
+
+    def status(self, scene: Scene) -> Line:
+        asked, page = _asked(scene), _page(scene)
+        if not (asked and page and page.rows and scene.run and scene.run.consoles):
+            return []
+        state = asked.state
+        file, offset = page.rows[-1].entry.spot
+        sizes = {console.path: console.size for console in scene.run.consoles}
+        where = f"{min(1, max(0, offset) / max(1, sizes.get(asked.paths[file], 0))):.0%}"
+        if state.top is None and not state.hops and not state.scroll and not asked.step and page.error:
+            where = "traceback"
+        elif page.at_end:
+            where = "end"
+        return [(f"{where} · {cut_middle(inert(asked.paths[file].name), 24)}", "dim")]
+
+    def moved(self, scene: Scene, by: int) -> View:
+        state, page = _resting(scene)
+        if abs(by) >= _TO_AN_END or (by > 0 and page and page.at_end):
+            hops = 0 if state.match or not page else state.hops
+            return _chosen(scene, state._replace(top=LAST if by > 0 else FIRST, hops=hops, scroll=0))
+        return _chosen(scene, state._replace(scroll=state.scroll + by))
+
+    def jumped(self, scene: Scene, direction: int) -> View:
+        state, page = _resting(scene)
+        if not state.words:
+            return scene.view.but(notice="search with / first; then , and . go between matches")
+        if page and state.hops:
+            return scene.view.but(notice="no match in the console log")
+        if page and all(row.entry.spot != state.match for row in page.rows):
+            state = state._replace(match=None)  # scrolled away from it, so go on from what is in view
+        return _chosen(scene, state._replace(hops=state.hops + direction, scroll=0))
+
+    def copied(self, scene: Scene) -> str | None:
+        """The whole traceback if some of it is in view, else the lines that are."""
+        page = _page(scene)
+        if page is None or not (scene.run and scene.run.consoles):
+            return None
+        entries = list(dict.fromkeys(row.entry for row in page.rows))
+        if len(page.error) > 1 and not set(page.error).isdisjoint(entries):
+            entries = page.error
+        return "\n".join(inert(entry.text.expandtabs(4)) for entry in entries if not entry.is_note) or None
+
+
+def _asked(scene: Scene) -> PageRequest | None:
+    """The request that was answered last, if it was this tab's."""
+    from rltui.tui.tabs.console_page import PageRequest
+
+    request = scene.fetched.request if scene.fetched else None
+    return request if isinstance(request, PageRequest) else None
+
+
+def _page(scene: Scene) -> Page | None:
+    from rltui.tui.tabs.console_page import Page
+
+    answer = scene.fetched.answer if scene.fetched else None
+    return answer if isinstance(answer, Page) else None
+
+
+def _followed(scene: Scene) -> tuple[str, float | None]:
+    return scene.run.id if scene.run else "", scene.view.cursor
+
+
+def _abandoned(scene: Scene) -> tuple[ConsoleState, str] | None:
+    asked, view = _asked(scene), scene.view
+    if asked is None:
+        return None
+    if asked.state.left != _followed(scene):
+        return view.console, view.detail_filter
+    if asked.abandoned and asked.abandoned[1] != view.detail_filter:
+        return asked.abandoned[0], ""
+    return asked.abandoned
+
+
+def _state(scene: Scene) -> ConsoleState:
+    """The user's choice, unless the cursor or the run has changed since; and a new search's first hop."""
+    state, words = scene.view.console, scene.view.detail_filter
+    old_state, old_words = _abandoned(scene) or (None, "")
+    if state.left != _followed(scene) or state == old_state:
+        state = ConsoleState(_followed(scene), words=old_words)
+    if state.words != words:
+        return state._replace(words=words, match=None, hops=int(bool(words)))
+    return state
+
+
+def _resting(scene: Scene) -> tuple[ConsoleState, Page | None]:
+    """The state, restated from its page if that has arrived. A hop that found nothing stays."""
+    state, asked, page = _state(scene), _asked(scene), _page(scene)
+    if not (asked and page and page.rows) or asked.state != state or page.is_searching:
+        return state, None
+    hops = 0 if page.match else state.hops
+    return state._replace(top=page.rows[0].place, match=page.match, hops=hops, scroll=0), page
+
+
+def _chosen(scene: Scene, state: ConsoleState) -> View:
+    return scene.view.but(console=state._replace(serial=scene.view.console.serial + 1))
+
+
+def _line_of(run: Run, step: float) -> tuple[int, int] | None:
+    """Where the last step up to this one was printed; a later file replaces an earlier one's steps."""
+    stepped = [(file, console.offsets) for file, console in enumerate(run.consoles) if console.offsets]
+    if not stepped:
+        return None
+    file, offsets = next((pair for pair in stepped[::-1] if pair[1].steps[0] <= step), stepped[0])
+    printed = offsets.steps[max(0, int(offsets.steps.searchsorted(step, "right")) - 1)]
+    return file, int(offsets.values[offsets.steps.searchsorted(printed)])
+
+
+def _failure(run: Run) -> tuple[int, int] | None:
+    starts = [(file, c.failure_offset) for file, c in enumerate(run.consoles) if c.failure_offset is not None]
+    return starts[-1] if starts and run.history.facts.outcome == "failed" else None
+
+
+def _drawn(asked: PageRequest, page: Page, width: int) -> list[Line]:
+    from rltui.tui.tabs.console_page import found_in
+
+    found: dict[int, list[tuple[int, int]]] = {}
+    for number, start, end in found_in([row.text for row in page.rows], asked.state.words):
+        found.setdefault(number, []).append((start, end))
+    lines = []
+    for number, (entry, part, text) in enumerate(page.rows):
+        ink = "dim" if entry.is_note else "bad" if entry in page.error[-1:] else ""
+        is_marked = entry.spot == (page.match or asked.step)
+        line: Line = [("▸" if is_marked and not part else " ", "accent")]
+        done = 0
+        for start, end in found.get(number, []):
+            line += [(text[done:start], ink), (text[start:end], "match")]
+            done = end
+        line.append((text[done:], ink))
+        lines.append(tinted(fit(line, width), "current") if is_marked else line)
+    return lines
