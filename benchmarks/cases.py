@@ -1,6 +1,6 @@
 """What is measured, on which logs, and against which targets."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from benchmarks import measure
@@ -31,6 +31,17 @@ def redraw(trials: int) -> Iterator[Result]:
     yield from _keys("Smoothing, long", LONG, "}}}", trials, target=50)
     yield from _keys("Zoom, long", LONG, "+++++", trials, target=50)
     yield from _keys("Another run, sweep", SWEEP, "j" * 8, trials, target=50)
+
+
+def compare(trials: int) -> Iterator[Result]:
+    many = Workload(runs=1000, steps=200, metrics=30)
+    for label, keys in (
+        ("Sort", "sssS"),
+        ("Filter", ["/", *"run-0", "\x15", *"reward>0.75"]),
+        ("Page", ["\x1b[6~"] * 6),
+    ):
+        yield next(_keys(f"{label}, 1,000 runs", many, keys, trials, 50, redraws_curves=False, before="g"))
+    yield next(_keys("Four overlaid runs, zoom", SWEEP, "++++", trials, 100, before="g j j j"))
 
 
 def idle(trials: int) -> Iterator[Result]:
@@ -74,7 +85,7 @@ def rules(trials: int) -> Iterator[Result]:
 
 
 CASES: dict[str, Callable[[int], Iterator[Result]]] = {
-    case.__name__: case for case in (start, load, cursor, redraw, idle, parse, tree, rules)
+    case.__name__: case for case in (start, load, cursor, redraw, compare, idle, parse, tree, rules)
 }
 
 
@@ -99,12 +110,19 @@ def _load(
 
 
 def _keys(
-    label: str, workload: Workload, keys: str, trials: int, target: float, redraws_curves: bool = True
+    label: str,
+    workload: Workload,
+    keys: Sequence[str],
+    trials: int,
+    target: float,
+    redraws_curves: bool = True,
+    before: str = "",
 ) -> Iterator[Result]:
     samples = []
     for _ in range(trials):
         with measure.app(prepare(workload)) as terminal:
             measure.loaded(terminal, workload.steps)
+            terminal.send(before)
             samples += measure.key_to_paint(terminal, keys, redraws_curves=redraws_curves)
     yield Result(f"{label}: key to paint", [1000 * seconds for seconds, _ in samples], "ms", target)
     yield Result(f"{label}: written", [written / 1000 for _, written in samples], "KB")

@@ -5,7 +5,7 @@ import re
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -50,7 +50,7 @@ def loaded(terminal: Terminal, last_step: int) -> float:
     return terminal.wait_for(loaded_to_the_last_step, LOAD_TIMEOUT, quiet=QUIET) - terminal.started
 
 
-def key_to_paint(terminal: Terminal, keys: str, *, redraws_curves: bool) -> list[tuple[float, int]]:
+def key_to_paint(terminal: Terminal, keys: Sequence[str], *, redraws_curves: bool) -> list[tuple[float, int]]:
     """For each key, the seconds from its write to the repaint's last byte, and the bytes.
 
     A key that changes nothing, as at the end of a range, is not counted: it would flatter the median.

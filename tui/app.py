@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from dataclasses import replace
 from typing import Any
 
@@ -17,10 +18,13 @@ from rltui.findings.reviewer import Reviewer
 from rltui.runs.follower import Follower
 from rltui.tui import keys, prompts
 from rltui.tui.driver import SturdyDriver
+from rltui.tui.fetcher import Fetcher
+from rltui.tui.memory import ViewFile
 from rltui.tui.repaint import Repainter
 from rltui.tui.scene import Scene
 from rltui.tui.stage import Stage
 from rltui.tui.surface import Intent, Surface
+from rltui.tui.tabs import TAB_VIEWS
 from rltui.tui.view import View
 
 # States and ages change with time alone.
@@ -40,11 +44,13 @@ class RltuiApp(App[None]):
     #popup { layer: popup; }
     """
 
-    def __init__(self, follower: Follower, stage: Stage) -> None:
+    def __init__(self, follower: Follower, stage: Stage, view_file: ViewFile | None = None) -> None:
         super().__init__(driver_class=SturdyDriver, ansi_color=True)
         self._follower = follower
         self._stage = stage
+        self._view_file = view_file
         self._reviewer = Reviewer()
+        self._fetcher = Fetcher(lambda: self.post_message(Changed()))
         self._surfaces = {part: Surface(part) for part in stage.parts}
         self._repainter = Repainter(self.console.color_system, stage.scene.view.glyphs == "ascii")
         self._draw_due = False
@@ -62,13 +68,24 @@ class RltuiApp(App[None]):
         self._reviewer.on_change, self._reviewer.give_way = self._follower.on_change, self._follower.give_way
         self._reviewer.start()
         self.set_interval(CLOCK_SECONDS, self.on_changed)
+        self.set_interval(CLOCK_SECONDS, self.remember_view)
         self._stage.resize(*self.size)
         self._stage.take(self._follower.catalog)
         self._draw()
 
+    def remember_view(self, wait: float = 0) -> None:
+        """In a thread, as a home directory can hang too."""
+        if self._view_file and self._stage.is_worth_remembering:
+            memory = self._view_file.memory_of(self.scene)
+            saving = threading.Thread(target=self._view_file.save, args=(memory,), daemon=True)
+            saving.start()
+            saving.join(wait)
+
     def on_unmount(self) -> None:
         self._follower.stop()
+        self.remember_view(wait=0.3)
         self._reviewer.stop()
+        self._fetcher.stop()
 
     def on_resize(self, event: events.Resize) -> None:
         self._stage.resize(*event.size)
@@ -76,7 +93,7 @@ class RltuiApp(App[None]):
         self.refresh()
 
     def on_changed(self) -> None:
-        self._stage.take(self._follower.catalog, self._reviewer.reports)
+        self._stage.take(self._follower.catalog, self._reviewer.reports, self._fetcher.fetched)
         self._draw_soon()
 
     async def on_event(self, event: events.Event) -> None:
@@ -129,6 +146,7 @@ class RltuiApp(App[None]):
         theme = theme_for(self.scene.view.theme, self.console.color_system)
         for part, region, lines in self._stage.drawn():
             self._surfaces[part].show(lines, region, theme)
+        self._fetcher.ask(TAB_VIEWS[self.scene.view.tab].request(self.scene))
         catalog = self.scene.catalog
         self._reviewer.review(catalog.runs, self.scene.shown_runs, catalog.progress is not None)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from rltui.tui.actions import choose, findings, lists, steps
+from rltui.tui.actions import choose, compare, findings, lists, steps
 from rltui.tui.actions.copying import copy
 from rltui.tui.scene import Scene
 from rltui.tui.tabs import TAB_VIEWS
@@ -93,11 +93,15 @@ SECTIONS: dict[str, tuple[Key, ...]] = {
         Key("enter", "Show this run alone", choose.open_run, (RUNS,)),
         Key("s", "Sort by the next column", choose.next_sort, hint="s sort", panes=(RUNS,), urgency=4),
         Key("S", "Reverse the order", lambda s: choose.sort_by(s, s.sort_key, not s.view.reverse), (RUNS,)),
+        Key("c", "Add or remove a column", _set(prompt=Prompt("columns")), hint="c columns", urgency=6),
+        Key("a", "Group runs", _set(prompt=Prompt("groups")), hint="a group", urgency=6),
+        Key("b", "Set or clear the baseline", compare.toggle_baseline),
         Key("A", "List what resumes replaced", choose.toggle_attempts),
     ),
     "Metrics": (
         Key("space", "Put in or out of the grid", choose.toggle_metric, (METRICS, CHARTS), "space toggle", 2),
         Key("enter", "Enlarge, or fold a group", choose.open_metric, (METRICS,), "enter open", 3),
+        Key("m", "Share the focused chart", compare.join_metric, (METRICS,), "m merge", 4),
     ),
     "Charts": (
         Key("enter", "Enlarge the chart", choose.open_chart, (CHARTS,), "enter enlarge", 3),
@@ -108,6 +112,7 @@ SECTIONS: dict[str, tuple[Key, ...]] = {
         Key("{", "Less smoothing", partial(steps.smooth, direction=-1), hint="{/} smooth", urgency=6),
         Key("}", "More smoothing", partial(steps.smooth, direction=1)),
         Key("Y", "Log y: this chart, or all", steps.toggle_log, hint="Y log", urgency=7),
+        Key("x", "Choose the x axis", _set(prompt=Prompt("axis")), hint="x axis", urgency=8),
         Key("o", "Clip outliers", _flip("clip"), hint="o clip", urgency=8),
     ),
     "Findings": (
@@ -119,6 +124,10 @@ SECTIONS: dict[str, tuple[Key, ...]] = {
         Key("]", "Next tab", partial(lists.next_tab, direction=1), hint="[/] tab", urgency=4),
         Key("[", "Previous tab", partial(lists.next_tab, direction=-1)),
         Key("enter", "Open the row", lambda s: TAB_VIEWS[s.view.tab].opened(s), (DETAILS,), "enter open", 3),
+        Key(",", "Earlier: prompt, or match", lambda s: TAB_VIEWS[s.view.tab].jumped(s, -1)),
+        Key(".", "Later: prompt, or match", lambda s: TAB_VIEWS[s.view.tab].jumped(s, 1)),
+        Key("s", "Samples: next order", lambda s: TAB_VIEWS[s.view.tab].sorted(s, False), (DETAILS,)),
+        Key("S", "Samples: reverse", lambda s: TAB_VIEWS[s.view.tab].sorted(s, True), (DETAILS,)),
         Key("w", "Size of the stats window", steps.next_window),
     ),
     "Everywhere": (

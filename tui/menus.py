@@ -7,7 +7,13 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from rltui.runs.select import has_words
+from rltui.metrics.axes import axis_choices, axis_of
+from rltui.metrics.columns import CONFIG, FIGURES, Field
+from rltui.metrics.counterparts import shared_role
+from rltui.metrics.groups import BY_NAME
+from rltui.metrics.settings import setting_text
+from rltui.runs.select import has_words, natural
+from rltui.tui.actions.compare import group_by, toggle_column
 from rltui.tui.keys import SECTIONS, Action, Key
 from rltui.tui.scene import Scene
 from rltui.tui.view import View
@@ -38,7 +44,66 @@ def _run_key(key: Key, scene: Scene) -> View:
     return key.action(scene)
 
 
-MENUS = {"palette": Menu("Commands", _commands)}
+def _config_keys(scene: Scene) -> dict[str, str]:
+    """Those that differ first, each with a note."""
+    config = scene.run.config if scene.run else {}
+    others = {key: setting_text(config[key])[:24] for key in sorted(config, key=natural)}
+    all_keys = scene.catalog.remember(
+        "all-keys", None, lambda: set().union(*(run.config for run in scene.catalog.runs))
+    )
+    return dict.fromkeys(scene.settings, "differs") | {
+        key: others.get(key, "") for key in sorted(all_keys, key=natural) if key not in scene.settings
+    }
+
+
+def _columns(scene: Scene) -> list[Entry]:
+    notes = {Field(CONFIG, key): note for key, note in _config_keys(scene).items()}
+    figures = {
+        Field(kind, name, shared_role(scene.owner(name).run, name)): meaning
+        for name in scene.all_metrics
+        for kind, meaning in FIGURES.items()
+    }
+    differing = {field: note for field, note in notes.items() if field.key in scene.settings}
+    offered = dict.fromkeys(scene.fields, "") | differing | figures | notes
+    return [
+        Entry(
+            f"{'✓' if field in scene.fields else ' '} {field.id}",
+            note,
+            partial(toggle_column, field=field),
+        )
+        for field, note in offered.items()
+    ]
+
+
+def _groups(scene: Scene) -> list[Entry]:
+    keys = {"name, less its seed": (BY_NAME, "")} | {
+        key: (key, note) for key, note in _config_keys(scene).items()
+    }
+    entries = [Entry(label, note, partial(group_by, key=key)) for label, (key, note) in keys.items()]
+    return (
+        entries
+        if scene.view.group_by is None
+        else [Entry("no groups", "", partial(group_by, key=None)), *entries]
+    )
+
+
+def _axes(scene: Scene) -> list[Entry]:
+    def entry(name: str) -> Entry:
+        lacking = [one.letter for one in scene.shown if axis_of(one.run, name) is None]
+        return Entry(name, f"not in {', '.join(lacking)}" if lacking else "", lambda s: s.view.but(axis=name))
+
+    runs = scene.shown_runs
+    others = [entry(name) for name in scene.catalog.remember("axes", runs, lambda: axis_choices(runs))]
+    step = Entry("step", "", lambda s: s.view.but(axis=None))
+    return [step, *others] if scene.view.axis else [*others, step]
+
+
+MENUS = {
+    "palette": Menu("Commands", _commands),
+    "columns": Menu("Add or remove a column", _columns),
+    "groups": Menu("Group runs by", _groups),
+    "axis": Menu("X axis", _axes),
+}
 
 
 def entries_of(scene: Scene) -> list[Entry]:

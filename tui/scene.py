@@ -2,108 +2,35 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 
-from rltui.charts.chart import Chart, Shown, chart_of, letter_of
-from rltui.charts.palette import RUN_COLOURS
-from rltui.findings.model import Finding, Report
-from rltui.findings.reviewer import Reports
-from rltui.metrics.leaderboard import best_run, sort_runs
+from rltui.charts.chart import Chart, Shown, chart_of, joint_chart
+from rltui.metrics.axes import place_on
 from rltui.metrics.ranking import is_dull, ranked_metrics
 from rltui.metrics.service import Query, step_range
-from rltui.runs.run import Catalog, Problem, Run
 from rltui.runs.select import has_words, matching
+from rltui.runs.series import Series
 from rltui.tui.layout import Grid, Layout, chart_grid, lay_out
+from rltui.tui.roster import Roster
 from rltui.tui.trees import FileRow, MetricRow, file_rows, metric_rows
-from rltui.tui.view import CHARTS, FINDINGS, METRICS, SINGLE, WALL, View
+from rltui.tui.view import CHARTS, METRICS, SINGLE, WALL
 
 DEFAULT_CHARTS = 12
-_NO_REPORT = Report()
 
 
-@dataclass(frozen=True, eq=False)
-class Scene:
-    catalog: Catalog
-    view: View
-    numbers: dict[str, int]  # by run id, given once: they set a run's letter and colour
-    size: tuple[int, int]
-    now: float
-    reports: Reports = field(default_factory=dict)
-
+class Scene(Roster):
     @cached_property
     def layout(self) -> Layout:
-        return lay_out(*self.size, self.view.focus, self.view.maximised, len(self.catalog.runs))
+        return lay_out(*self.size, self.view.focus, self.view.maximised, self._table_rows)
+
+    @property
+    def _table_rows(self) -> int:
+        return len(self.catalog.runs if self.view.group_by is None else self.entries)
 
     @cached_property
     def files(self) -> list[FileRow]:
         key = (self.view.flipped_folders, self.view.file_filter)
         return self.catalog.remember("files", key, lambda: file_rows(self.catalog, *key))
-
-    @cached_property
-    def matching_runs(self) -> list[Run]:
-        scope, words = key = self.view.scope, self.view.run_filter
-        return self.catalog.remember(
-            "matching",
-            key,
-            lambda: [run for run in self.catalog.runs if _within(run, scope) and has_words(run.name, words)],
-        )
-
-    @cached_property
-    def best(self) -> Run | None:
-        key = (self.view.scope, self.view.run_filter)
-        return self.catalog.remember("best", key, lambda: best_run(self.matching_runs))
-
-    @property
-    def sort_key(self) -> str:
-        return self.view.sort or ("best" if self.best else "name")
-
-    @cached_property
-    def runs(self) -> list[Run]:
-        """The rows of the run table."""
-        view = self.view
-        return self.catalog.remember(
-            "rows",
-            (view.scope, view.run_filter, self.sort_key, view.reverse),
-            lambda: sort_runs(self.matching_runs, self.sort_key, view.reverse, self.now),
-        )
-
-    @cached_property
-    def run(self) -> Run | None:
-        """The highlighted run."""
-        chosen = self.catalog.by_id.get(self.view.run or "")
-        if chosen in self.runs:
-            return chosen
-        return max(
-            self.runs, key=lambda run: (not run.is_attempt, bool(run.series), run.updated), default=None
-        )
-
-    @cached_property
-    def shown(self) -> tuple[Shown, ...]:
-        """The overlaid runs and the highlighted one."""
-        by_id = self.catalog.by_id
-        runs = [by_id[run_id] for run_id in self.view.overlay if run_id in by_id]
-        if self.run is not None and self.run not in runs:
-            runs.append(self.run)
-        shown: list[Shown] = []
-        for run in runs:
-            own = self.numbers[run.id]
-            taken = {one.colour for one in shown}
-            colours = [(own + offset) % RUN_COLOURS for offset in range(RUN_COLOURS)]
-            shown.append(
-                Shown(
-                    run,
-                    letter_of(own),
-                    next((c for c in colours if c not in taken), colours[0]),
-                    self.report(run).alarms,
-                )
-            )
-        return tuple(shown)
-
-    @cached_property
-    def shown_runs(self) -> tuple[Run, ...]:
-        return tuple(one.run for one in self.shown)
 
     @cached_property
     def all_metrics(self) -> list[str]:
@@ -136,12 +63,21 @@ class Scene:
     @cached_property
     def ticked(self) -> frozenset[str]:
         """The metrics in the grid."""
+        usual = self.catalog.remember("usual", (self.shown_runs, self.view.patterns), self._usual_metrics)
+        return usual - self.view.removed | self.view.added
+
+    def _usual_metrics(self) -> frozenset[str]:
         patterns = self.view.patterns
         usual = matching(self.all_metrics, patterns) if patterns else []
         if not usual:
-            first = self.all_metrics[:DEFAULT_CHARTS]
+            first: list[str] = []
+            covered: set[str] = set()  # by another trainer's metric of the same role
+            for name in self.all_metrics:
+                if name not in covered and len(first) < DEFAULT_CHARTS:
+                    first.append(name)
+                    covered.update(curve.metric for curve in chart_of(name, self.shown).curves)
             usual = [name for name in first if not is_dull(self.owner(name).run, name)] or first
-        return frozenset(usual) - self.view.removed | self.view.added
+        return frozenset(usual)
 
     def owner(self, metric: str) -> Shown:
         """A shown run that has the metric: the highlighted one if it does."""
@@ -156,9 +92,14 @@ class Scene:
         # The metric under the highlight shows even if it is not ticked.
         preview = view.chart if view.focus == METRICS or view.mode == SINGLE else None
         lit = [name for name in view.spotlight if name in self.metrics]
-        return lit + [
-            name for name in self.metrics if (name in self.ticked or name == preview) and name not in lit
-        ]
+        joint = [key for key, members in view.joint if any(name in self.metrics for name in members)]
+        chosen = self.ticked | {preview, *joint}
+        groups = [key for key in joint if key not in self.metrics]
+        return lit + groups + [name for name in self.metrics if name in chosen and name not in lit]
+
+    def chart(self, key: str) -> Chart:
+        members = None if self.view.mode == WALL else dict(self.view.joint).get(key)
+        return joint_chart(key, members, self.charted) if members else chart_of(key, self.charted)
 
     @cached_property
     def chart_index(self) -> int:
@@ -172,7 +113,7 @@ class Scene:
     def grid(self) -> Grid:
         layout = self.layout
         if CHARTS not in layout.regions:
-            layout = lay_out(*self.size, CHARTS, self.size[1] < 16, len(self.catalog.runs))
+            layout = lay_out(*self.size, CHARTS, self.size[1] < 16, self._table_rows)
         return chart_grid(*layout.inside(CHARTS), self.view.mode, len(self.chart_keys))
 
     @cached_property
@@ -184,7 +125,7 @@ class Scene:
     @cached_property
     def page(self) -> list[Chart]:
         keys = self.chart_keys[self.page_start : self.page_start + self.grid.size]
-        return [chart_of(key, self.shown) for key in keys]
+        return [self.chart(key) for key in keys]
 
     @cached_property
     def extent(self) -> tuple[float, float]:
@@ -210,58 +151,22 @@ class Scene:
     def query(self) -> Query:
         return Query(self.cursor, *self.visible, self.view.window)
 
-    def report(self, run: Run) -> Report:
-        return self.reports.get(run.id, _NO_REPORT)
+    @cached_property
+    def charted(self) -> tuple[Shown, ...]:
+        """The shown runs that have the x axis; all of them, by step, if none has."""
+        return tuple(one for one in self.shown if one.axis) or self.shown
 
     @cached_property
-    def findings(self) -> list[tuple[Run, Finding]]:
-        """Of the shown runs, the highlighted one's first."""
-        words = self.view.detail_filter if self.view.tab == FINDINGS else ""
-        return [
-            (run, finding)
-            for run in sorted(self.shown_runs, key=lambda run: run is not self.run)
-            for finding in self.report(run).findings
-            if has_words(f"{finding.severity} {finding.kind} {finding.message}", words)
-        ]
+    def ruler(self) -> Series | None:
+        """Turns the cursor's step into a place on the x axis: the axis of the run with the most steps."""
+        return max(self.charted, key=lambda one: one.run.last_step or 0).axis if self.charted else None
 
     @cached_property
-    def chosen_finding(self) -> tuple[Run, Finding] | None:
-        run = self.run
-        if run is None or self.view.finding is None:
-            return None
-        own = self.report(run).findings
-        return next(((run, f) for f in own if (run.id, f.kind, f.metric) == self.view.finding), None)
-
-    @cached_property
-    def alert(self) -> tuple[Run, Finding] | None:
-        """At first the worst finding of any run; once the user has chosen a run, that one's."""
-        if self.chosen_finding or self.run is None:
-            return self.chosen_finding
-        runs = [self.run] if self.view.explored else [self.run, *self.matching_runs]
-
-        def worst() -> tuple[Run, Finding] | None:
-            alarmed = [(run, finding) for run in runs if (finding := self.report(run).worst)]
-            return max(alarmed, key=lambda pair: pair[1].rank, default=None)
-
-        return self.catalog.remember("alert", (tuple(runs), self.reports), worst)
-
-    @cached_property
-    def problems(self) -> tuple[Problem, ...]:
-        def gather() -> tuple[Problem, ...]:
-            failed = [
-                Problem(run.path, cause) for run in self.catalog.runs for cause in self.report(run).failures
-            ]
-            return (*self.catalog.problems, *failed)
-
-        return self.catalog.remember("problems", self.reports, gather)
+    def x_range(self) -> tuple[float, float]:
+        axes = [one.axis.values for one in self.charted if one.axis]
+        if axes and self.visible == self.extent:
+            return float(min(axis[0] for axis in axes)), float(max(axis[-1] for axis in axes))
+        return place_on(self.ruler, self.visible[0]), place_on(self.ruler, self.visible[1])
 
     def is_log(self, key: str) -> bool:
         return self.view.log_y != (key in self.view.flipped_log)
-
-
-def _within(run: Run, scope: Path | None) -> bool:
-    if scope is None:
-        return True
-    prefix = f"{scope}/"
-    paths = [*run.files, *(checkpoint.path for checkpoint in run.checkpoints if checkpoint.path)]
-    return any(f"{path}/".startswith(prefix) for path in paths)

@@ -10,7 +10,9 @@ from rltui.charts.text import Line
 from rltui.findings.reviewer import Reports
 from rltui.runs.run import Catalog
 from rltui.runs.select import natural
+from rltui.tui.fetcher import Fetched
 from rltui.tui.keys import Action
+from rltui.tui.memory import Memory, recalled
 from rltui.tui.panes.alert import Alert
 from rltui.tui.panes.bars import Footer, Header
 from rltui.tui.panes.base import Part
@@ -28,12 +30,14 @@ MAX_START_OVERLAY = 8
 
 
 class Stage:
-    def __init__(self, view: View, overlay_all: bool = False) -> None:
+    def __init__(self, view: View, overlay_all: bool = False, memory: Memory | None = None) -> None:
+        view = recalled(view, memory) if memory else view
+        self._memory = memory
         self.scene = Scene(Catalog(), view, {}, (80, 24), time.time())
         panes = (FilesPane(), RunsPane(), MetricsPane(), ChartsPane(), DetailsPane())
         self.parts: tuple[Part, ...] = (Header(), Alert(), *panes, Footer(), Popup())
         self._overlay_all = overlay_all
-        self._touched = False
+        self.touched = False
 
     def resize(self, width: int, height: int) -> None:
         self.scene = replace(self.scene, size=(width, height))
@@ -42,7 +46,7 @@ class Stage:
         self.scene = replace(self.scene, view=view)
 
     def act(self, action: Action) -> None:
-        self._touched = True
+        self.touched = True
         if self.scene.view.notice:
             self.set_view(self.scene.view.but(notice=""))
         run, view = self.scene.run, action(self.scene)
@@ -50,10 +54,10 @@ class Stage:
         if (now := self.scene.run) is not run and now is not None:
             self.set_view(_on_another_run(view, now.id))
 
-    def take(self, catalog: Catalog, reports: Reports | None = None) -> None:
+    def take(self, catalog: Catalog, reports: Reports | None = None, fetched: Fetched | None = None) -> None:
         numbers, view = self.scene.numbers, self.scene.view
         was_loading = self.scene.catalog.progress is not None
-        if was_loading and not self._touched:
+        if was_loading and not self.touched:
             # Letters follow the names' order, unless the user has begun to rely on them.
             numbers = {}
         for run in sorted(
@@ -69,11 +73,27 @@ class Stage:
             view=view,
             numbers=numbers,
             reports=reports or self.scene.reports,
+            fetched=fetched,
             now=time.time(),
         )
+        if self._memory and catalog.progress is None:
+            view = self._with_remembered_runs(self._memory)
+            self.set_view(view)
+            self._memory = None
         if view.run is None and catalog.progress is None and self.scene.run is not None:
             # From here on the highlight stays, whichever run is written to next.
             self.set_view(view.but(run=self.scene.run.id))
+
+    def _with_remembered_runs(self, memory: Memory) -> View:
+        view, ids = self.scene.view, {run.name: run.id for run in self.scene.by_id.values()}
+        overlay = tuple(ids[name] for name in memory.overlay if name in ids)
+        return view.but(
+            overlay=view.overlay or overlay, baseline=view.baseline or ids.get(memory.baseline or "")
+        )
+
+    @property
+    def is_worth_remembering(self) -> bool:
+        return self.touched and self._memory is None
 
     def drawn(self) -> Iterator[tuple[Part, Region | None, list[Line]]]:
         """Each part with its place, which is None if it is hidden, and its lines."""

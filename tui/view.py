@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from rltui.findings.explain import Change
+from rltui.metrics.columns import Field
+from rltui.tui.console_state import ConsoleState
+from rltui.tui.samples_state import SamplesState
 
 FILES, RUNS, METRICS, CHARTS, DETAILS = PANES = ("files", "runs", "metrics", "charts", "details")
 GRID, SINGLE, WALL = MODES = ("grid", "single", "wall")
-STATS, FINDINGS, CHANGES, PROBLEMS = TABS = ("stats", "findings", "changes", "problems")
+TABS = ("stats", "findings", "changes", "config", "samples", "console", "problems")
+STATS, FINDINGS, CHANGES, CONFIG, SAMPLES, CONSOLE, PROBLEMS = TABS
 
 
 class Prompt(NamedTuple):
@@ -42,6 +46,10 @@ class View:
     reverse: bool = False
     run_filter: str = ""
     all_attempts: bool = False
+    columns: tuple[Field, ...] = ()
+    hidden_columns: frozenset[Field] = frozenset()
+    group_by: str | None = None  # a config key, or BY_NAME
+    baseline: str | None = None
 
     patterns: tuple[str, ...] = ()  # from -m
     metric_row: str | None = None
@@ -51,6 +59,9 @@ class View:
     metric_filter: str = ""
 
     chart: str | None = None
+    joint: tuple[tuple[str, tuple[str, ...]], ...] = ()  # charts of several metrics, by key
+    host: str | None = None  # the chart that `m` adds to
+    axis: str | None = None  # None is the step
     mode: str = GRID
     cursor: float | None = None  # None follows the newest step
     zoom: tuple[float, float] | None = None
@@ -69,6 +80,8 @@ class View:
     tab: str = STATS
     detail_row: int = 0
     detail_filter: str = ""
+    samples: SamplesState = field(default_factory=SamplesState)
+    console: ConsoleState = field(default_factory=ConsoleState)
 
     # Requests that the app carries out and clears.
     quit: bool = False

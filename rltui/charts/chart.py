@@ -1,16 +1,17 @@
-"""A chart of runs: which curves it has, and its title with their values."""
+"""A chart of runs: which curves it has, and where its marks go."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rltui.charts.plot import Mark, Plot, Trace
-from rltui.charts.text import Line, cut_middle, fit, inert, joined, line_width, spread, width_of
+from rltui.charts.palette import RUN_COLOURS
+from rltui.charts.plot import Mark, Trace
 from rltui.findings.model import Finding
-from rltui.metrics.service import reading
+from rltui.metrics.axes import along, place_on
+from rltui.metrics.counterparts import counterpart, shared_role
+from rltui.metrics.groups import Mean
 from rltui.metrics.smoothing import auto_weight
-from rltui.metrics.words import number
 from rltui.runs.run import Run
 from rltui.runs.series import Series
 
@@ -22,6 +23,7 @@ class Shown(NamedTuple):
     letter: str
     colour: int
     alarms: tuple[Finding, ...] = ()
+    axis: Series | None = None  # its place on the x axis by step, unless that is the step
 
 
 class Curve(NamedTuple):
@@ -34,45 +36,49 @@ class Curve(NamedTuple):
     def series(self) -> Series:
         return self.shown.run.series[self.metric]
 
-    def has_ended(self, cursor: float) -> bool:
+    def has_ended(self, step: float) -> bool:
         """Its value there is the last it had, and is shown in brackets."""
-        return cursor > (self.shown.run.last_step or 0)
+        return step > (self.shown.run.last_step or 0)
+
+    def trace(self, smoothing: float | None) -> Trace:
+        """With no smoothing given, it takes what suits it."""
+        series, axis = self.series, self.shown.axis
+        weight = auto_weight(series) if smoothing is None else smoothing
+        band = (
+            (along(series.band[0], axis), along(series.band[1], axis)) if isinstance(series, Mean) else None
+        )
+        return Trace(along(series, axis), self.colour, self.label, weight, band)
 
 
 class Chart(NamedTuple):
     key: str
     title: str
     curves: tuple[Curve, ...]
+    is_joint: bool = False  # of several metrics
 
     def traces(self, smoothing: float | None) -> tuple[Trace, ...]:
-        """With no smoothing given, each curve takes what suits it."""
-        return tuple(
-            Trace(
-                curve.series,
-                curve.colour,
-                curve.label,
-                auto_weight(curve.series) if smoothing is None else smoothing,
-            )
-            for curve in self.curves
-        )
+        return tuple(curve.trace(smoothing) for curve in self.curves)
 
     @property
     def own_range(self) -> tuple[float, float] | None:
         """That of a metric which is not logged by the run's steps."""
-        if not any(curve.series.steps[-1] > (curve.shown.run.last_step or 0) for curve in self.curves):
+        if not any(curve.has_ended(curve.series.steps[-1]) and not curve.shown.axis for curve in self.curves):
             return None
         return min(c.series.steps[0] for c in self.curves), max(c.series.steps[-1] for c in self.curves)
 
     def marks(self) -> tuple[Mark, ...]:
-        onsets = [
-            Mark(finding.start_step, finding.severity)
-            for curve in self.curves
-            for finding in curve.shown.alarms
-            if finding.start_step is not None
-            and (finding.metric is None or curve.metric in (finding.metric, *finding.related))
-        ]
-        runs = {curve.shown.run: None for curve in self.curves}
-        return (*(mark for run in runs for mark in _marks_of(run)), *onsets)
+        marks: list[Mark] = []
+        for shown, metric, _, _ in self.curves:
+            own = _marks_of(shown.run) + [
+                Mark(finding.start_step, finding.severity)
+                for finding in shown.alarms
+                if finding.start_step is not None
+                and (finding.metric is None or metric in (finding.metric, *finding.related))
+            ]
+            marks.extend(
+                own if shown.axis is None else (Mark(place_on(shown.axis, s), kind) for s, kind in own)
+            )
+        return tuple(marks)
 
 
 def _marks_of(run: Run) -> list[Mark]:
@@ -89,44 +95,24 @@ def letter_of(number: int) -> str:
 
 
 def chart_of(metric: str, shown: Sequence[Shown]) -> Chart:
+    """Runs that call the metric something else join through its role, and the title has each name."""
+    role = next((shared_role(one.run, metric) for one in shown if metric in one.run.series), None)
     curves = tuple(
-        Curve(one, metric, one.colour, one.letter if len(shown) > 1 else "")
+        Curve(one, own, one.colour, one.letter if len(shown) > 1 else "")
         for one in shown
-        if metric in one.run.series
+        if (own := counterpart(one.run, metric, role))
     )
-    return Chart(metric, metric, curves)
+    return Chart(metric, " · ".join(dict.fromkeys((metric, *(curve.metric for curve in curves)))), curves)
 
 
-def title_line(chart: Chart, cursor: float, width: int, ink: str) -> Line:
-    """The name, and each curve's value at the cursor."""
-    name = inert(chart.title)
-    for digits in (4, 3, 2):
-        values = joined([_value(curve, cursor, digits) for curve in chart.curves], ("  ", ""))
-        if width_of(name) + 2 + line_width(values) <= width:
-            break
-    name = cut_middle(name, max(width // 3, width - 2 - line_width(values)))
-    return fit([(name, ink), ("  ", ""), *values], width)
-
-
-def _value(curve: Curve, cursor: float, digits: int) -> Line:
-    point = reading(curve.series, cursor).point
-    text = number(point.value if point else None, digits) if len(curve.series.finite) else "no finite values"
-    ink = f"run{curve.colour}"
-    if curve.has_ended(cursor):
-        text = f"({text})"
-    return [(f"{curve.label} ", f"{ink} bold"), (text, ink)] if curve.label else [(text, ink)]
-
-
-def chart_lines(chart: Chart, plot: Plot, cursor: float, show_cursor: bool, title_ink: str) -> list[Line]:
-    width = plot.spec.width
-    if own_range := chart.own_range:
-        chart, cursor, show_cursor = chart._replace(title=f"{chart.title} (own axis)"), own_range[1], False
-    lines = [title_line(chart, cursor, width, title_ink)]
-    if note_rows(plot.spec.log, plot.spec.clip, plot.spec.axes):
-        lines.append(spread([], [(", ".join(plot.notes), "warn")], width))
-    return lines + plot.with_cursor(cursor if show_cursor else None)
-
-
-def note_rows(log: bool, clip: bool, axes: bool) -> int:
-    """A chart that may hide points has a line to say so."""
-    return int(axes and (log or clip))
+def joint_chart(key: str, metrics: Sequence[str], shown: Sequence[Shown]) -> Chart:
+    """Each metric has a number, and each curve a colour."""
+    numbered = [
+        (number, curve) for number, name in enumerate(metrics, 1) for curve in chart_of(name, shown).curves
+    ]
+    first = numbered[0][1].colour if numbered else 0
+    curves = tuple(
+        curve._replace(colour=(first + place) % RUN_COLOURS, label=f"{curve.label}{number}")
+        for place, (number, curve) in enumerate(numbered)
+    )
+    return Chart(key, key if key.endswith("/") else " + ".join(metrics), curves, is_joint=True)

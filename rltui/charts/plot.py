@@ -47,6 +47,7 @@ class Trace(NamedTuple):
     colour: int = 0
     letter: str = ""  # written at the curve's end
     weight: float = 0.0
+    band: tuple[Series, Series] | None = None  # its lower and upper edge
 
 
 class Spec(NamedTuple):
@@ -142,10 +143,16 @@ def _curves(spec: Spec, count: int) -> list[_Curve]:
     for trace in spec.traces:
         points, gaps = _drawable(trace.series.finite, spec.log), trace.series.nonfinite_steps
         raw = _thinned(points, spec, count, gaps)
-        if trace.weight and points.varies:
-            line = _drawable(smoothed(trace.series, trace.weight), spec.log)
+        if trace.band:
+            low, high, line = (
+                _thinned(_drawable(smoothed(series, trace.weight), spec.log), spec, count, gaps)
+                for series in (*trace.band, trace.series)
+            )
+            curves.append(_Curve(trace, _filled(low, high), line))
+        elif trace.weight and points.varies:
+            smooth = _drawable(smoothed(trace.series, trace.weight), spec.log)
             shows_raw = spec.axes and len(spec.traces) <= MAX_RAW_CURVES
-            curves.append(_Curve(trace, raw if shows_raw else None, _thinned(line, spec, count, gaps)))
+            curves.append(_Curve(trace, raw if shows_raw else None, _thinned(smooth, spec, count, gaps)))
         else:
             curves.append(_Curve(trace, None, raw))
     return curves
@@ -154,6 +161,11 @@ def _curves(spec: Spec, count: int) -> list[_Curve]:
 def _thinned(series: Series, spec: Spec, count: int, gaps: Floats) -> Columns:
     key = (spec.low, spec.high, count)
     return series.remember("thinned", key, lambda: thin(series, *key, gaps))
+
+
+def _filled(low: Columns, high: Columns) -> Columns:
+    lowest, highest = np.fmin(low.lowest, low.edges[1:]), np.fmax(high.highest, high.edges[1:])
+    return Columns(lowest, highest, np.full(len(low.edges), np.nan))
 
 
 def _drawable(series: Series, log: bool) -> Series:

@@ -36,7 +36,7 @@ def lay_out(columns: Sequence[Column], rows: Sequence[Sequence[Span]], room: int
         _squeeze(columns, widths, room)
 
     for index, width in widths.items():
-        if columns[index].least:
+        if columns[index].least and rows:
             names = told_apart([row[index][0] for row in rows], width)
             rows = [
                 [*row[:index], (name, row[index][1]), *row[index + 1 :]] for row, name in zip(rows, names)
@@ -68,7 +68,7 @@ def _squeeze(columns: Sequence[Column], widths: dict[int, int], room: int) -> No
     def least(index: int) -> int:
         return min(widths[index], columns[index].least or widths[index])
 
-    for index in sorted(widths, key=lambda index: -columns[index].spare):
+    for index in sorted(widths, key=lambda index: (-columns[index].spare, -index)):
         if columns[index].spare and sum(least(other) + GAP for other in widths) - GAP > room:
             del widths[index]
     excess = sum(width + GAP for width in widths.values()) - GAP - room

@@ -63,16 +63,23 @@ def cut_middle(text: str, width: int) -> str:
 
 def told_apart(names: Sequence[str], width: int) -> list[str]:
     """Names that are too long, less the words that all of them end or begin with."""
+    short = list(names)
+    for ends in ((0,), (-1,), (0, -1)) if len(set(names)) > 1 else ():
+        if max(map(width_of, short)) <= width:
+            break
+        short = _less_shared(names, ends)
+    return [cut_middle(name, width) for name in short]
+
+
+def _less_shared(names: Sequence[str], ends: tuple[int, ...]) -> list[str]:
     words = [re.findall(r"[^\W_]+(?:\.\d+)?|.", name) for name in names]
     marks = ["", ""]
-    for end in (-1, 0):
-        if len(set(names)) < 2 or max(width_of("".join(own)) for own in words) + len("".join(marks)) <= width:
-            break
-        shared = ""
+    for end in ends:
         while all(len(own) > 1 for own in words) and len({own[end] for own in words}) == 1:
-            shared += [own.pop(end) for own in words][0]
-        marks[end] = "…" if shared else ""
-    return [cut_middle(marks[0] + "".join(own) + marks[1], width) for own in words]
+            marks[end] = "…"
+            for own in words:
+                del own[end]
+    return [marks[0] + "".join(own) + marks[1] for own in words]
 
 
 def pad(text: str, width: int, right: bool = False) -> str:

@@ -2,41 +2,76 @@
 
 from __future__ import annotations
 
+import math
+import sys
 import time
 
 import click
 
-from rltui.charts.run_table import COLUMNS, run_cells
+from rltui.charts.run_table import COLUMNS, field_cell, field_column, run_cells
 from rltui.charts.table import lay_out
+from rltui.charts.text import inert, width_of
 from rltui.cli.documents import print_runs
 from rltui.cli.options import Request, json_option, reads_runs
-from rltui.cli.output import print_lines, terminal_width
+from rltui.cli.output import fail, print_lines, terminal_width, warn
 from rltui.cli.reading import read_runs
+from rltui.metrics.columns import CONFIG, Field, Moment, field_named
+from rltui.metrics.filters import filter_runs
 from rltui.metrics.leaderboard import SORT_KEYS, best_run, sort_runs
+from rltui.metrics.settings import AUTOMATIC_COLUMNS, telling_settings
 
 
 @click.command("ls", short_help="List runs, with their state and headline metric.")
 @reads_runs
 @click.option(
-    "--sort", type=click.Choice(SORT_KEYS), default="name", help="The best, newest or furthest first."
+    "--where", metavar="FILTER", default="", help="Words, globs and comparisons that must all hold."
+)
+@click.option(
+    "--sort",
+    metavar="KEY",
+    default="name",
+    help=f"{', '.join(SORT_KEYS)}, a setting, or a metric. The best come first.",
 )
 @json_option
-def command(request: Request, sort: str, as_json: bool) -> None:
+def command(request: Request, where: str, sort: str, as_json: bool) -> None:
     """List runs. `last` and `best` are means of the headline metric over up to 20 steps.
 
     \b
-    Example:
+    Examples:
       rltui ls ./runs --sort best
+      rltui ls ./runs --where 'grpo lr<3e-6 state=live reward>0.5' --sort kl:max
     """
-    list_runs(request, sort, as_json)
+    list_runs(request, where, sort, as_json)
 
 
-def list_runs(request: Request, sort: str = "name", as_json: bool = False) -> None:
-    catalog, now = read_runs(request), time.time()
-    runs = sort_runs(catalog.runs, sort, False, now)
+def list_runs(request: Request, where: str = "", sort: str = "name", as_json: bool = False) -> None:
+    catalog, now, moment = read_runs(request), time.time(), Moment(math.inf)
+    runs, mistake = filter_runs(catalog.runs, where, now)
+    if mistake is not None:
+        warn(f"--where: {mistake.message}")
+        indent, length = (
+            width_of(inert(part)) for part in (where[: mistake.start], where[mistake.start : mistake.end])
+        )
+        print(f"  {inert(where)}\n  {' ' * indent}{'^' * length}", file=sys.stderr)
+        sys.exit(2)
+    try:
+        key = sort if sort in SORT_KEYS else field_named(sort, catalog.runs)
+    except LookupError as error:
+        fail(f"--sort takes {', '.join(SORT_KEYS)}, a setting or a metric: {error}")
+    runs = sort_runs(runs, key, False, now, moment)
     if as_json:
         print_runs(catalog, runs, now)
         return
+    if not runs:
+        warn("no run matches")
+        return
+    settings = [Field(CONFIG, name) for name in telling_settings(catalog.runs)[:AUTOMATIC_COLUMNS]]
+    fields = list(dict.fromkeys([*settings, *([key] if isinstance(key, Field) else [])]))
+    columns = [*COLUMNS, *(field_column(field, moment)._replace(spare=int(field != key)) for field in fields)]
     best = best_run(runs)
-    table = lay_out(COLUMNS, [run_cells(run, now, run is best, "accent") for run in runs], terminal_width())
+    rows = [
+        [*run_cells(run, now, run is best, "accent"), *(field_cell(run, f, moment) for f in fields)]
+        for run in runs
+    ]
+    table = lay_out(columns, rows, terminal_width())
     print_lines([table.heading, *table.rows])

@@ -22,10 +22,16 @@ GRACE_SECONDS = 0.25
 @reads_runs
 @metric_option
 @click.option("--step", type=float, metavar="N", help="Start with the cursor at this step.")
+@click.option("--fresh", is_flag=True, help="Ignore the view that was remembered for these paths.")
 @glyphs_option
 @click.option("--no-mouse", is_flag=True, help="Leave the mouse to the terminal, for selecting text.")
 def command(
-    request: Request, patterns: tuple[str, ...], step: float | None, glyphs: str | None, no_mouse: bool
+    request: Request,
+    patterns: tuple[str, ...],
+    step: float | None,
+    fresh: bool,
+    glyphs: str | None,
+    no_mouse: bool,
 ) -> None:
     """Open runs in the app. Several paths start overlaid. Without a terminal, print the table of runs."""
     if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()) or os.environ.get("TERM") == "dumb":
@@ -51,4 +57,4 @@ def command(
         theme=default_theme(),
         all_attempts=request.options.all_attempts,
     )
-    sys.exit(launch(follower, view, overlay_all=len(request.paths) > 1, mouse=not no_mouse))
+    sys.exit(launch(follower, view, request.paths, mouse=not no_mouse, fresh=fresh))

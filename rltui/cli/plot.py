@@ -6,10 +6,11 @@ import shutil
 
 import click
 
-from rltui.charts.chart import Chart, Shown, chart_lines, chart_of, letter_of
+from rltui.charts.chart import Chart, Shown, chart_of, letter_of
 from rltui.charts.palette import RUN_COLOURS
 from rltui.charts.plot import MARKS, Spec, draw
 from rltui.charts.text import Line, inert, joined
+from rltui.charts.titles import heading_lines
 from rltui.cli.options import Request, StepRange, glyphs_option, metric_option, reads_runs, steps_option
 from rltui.cli.output import fail, glyphs_for, print_lines
 from rltui.cli.reading import check_patterns, read_runs
@@ -42,7 +43,11 @@ def command(request: Request, patterns: tuple[str, ...], steps: StepRange, glyph
         metrics = list(dict.fromkeys(filter(None, map(headline_metric, runs))))
     if not metrics:
         fail("these runs have logged no metrics")
-    charts = [_lines(chart_of(metric, shown), steps, glyphs_for(glyphs)) for metric in metrics]
+    # Metrics that share a chart through their role are drawn once.
+    distinct = {
+        frozenset(chart.curves): chart for chart in (chart_of(name, shown) for name in reversed(metrics))
+    }
+    charts = [_lines(chart, steps, glyphs_for(glyphs)) for chart in reversed(distinct.values())]
     print_lines([line for chart in charts for line in [[], *chart]][1:], glyphs)
 
 
@@ -60,4 +65,4 @@ def _lines(chart: Chart, steps: StepRange, glyphs: str) -> list[Line]:
         notes.append([("no step key: rows are counted", "dim")])
     legend = [[(f"  {c.label or '─'} {inert(c.shown.run.name)}", f"run{c.colour}")] for c in chart.curves]
     legend[-1] = joined([legend[-1], *notes], ("   ", ""))
-    return chart_lines(chart, plot, high, False, "bold") + legend
+    return heading_lines(chart, high, width, "bold") + plot.lines + legend

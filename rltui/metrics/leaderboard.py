@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Sequence
 
+from rltui.metrics.columns import Field, Moment, direction_of, value_of
 from rltui.metrics.ranking import headline
 from rltui.metrics.roles import roles_of
 from rltui.runs.run import Run
 from rltui.runs.select import natural
 
 SORT_KEYS = ("best", "last", "name", "state", "step", "updated")
-_STATES = ("live", "failed", "idle", "finished")
+STATES = ("live", "failed", "idle", "finished")
 
 
 def contest(run: Run) -> str:
@@ -39,15 +40,19 @@ def best_run(runs: Sequence[Run]) -> Run | None:
     return max(rivals, key=lambda run: score(run, "best") or 0.0)
 
 
-def sort_runs(runs: Sequence[Run], key: str, reverse: bool, now: float) -> list[Run]:
+def sort_runs(
+    runs: Sequence[Run], key: str | Field, reverse: bool, now: float, moment: Moment | None = None
+) -> list[Run]:
     """Best, newest or furthest first, unless reversed. Runs that lack the value always come last."""
     by_name = sorted(runs, key=lambda run: natural(run.name), reverse=reverse and key == "name")
     if key == "name":
         return by_name
+    if isinstance(key, Field):
+        return _sort_by_field(by_name, key, reverse, moment or Moment())
     values: dict[str, Callable[[Run], float | None]] = {
         "best": lambda run: score(run, "best"),
         "last": lambda run: score(run, "last"),
-        "state": lambda run: -_STATES.index(run.state(now)),
+        "state": lambda run: -STATES.index(run.state(now)),
         "step": lambda run: run.last_step,
         "updated": lambda run: run.updated,
     }
@@ -59,3 +64,13 @@ def sort_runs(runs: Sequence[Run], key: str, reverse: bool, now: float) -> list[
         sizes = Counter(contest(run) for run in runs)
         known.sort(key=lambda pair: (-sizes[contest(pair[1])], contest(pair[1])))
     return [run for _, run in known] + [run for value, run in valued if value is None]
+
+
+def _sort_by_field(runs: list[Run], field: Field, reverse: bool, moment: Moment) -> list[Run]:
+    """Numbers in their good direction, or rising for a setting; then texts; then runs with neither."""
+    valued = [(value_of(run, field, moment), run) for run in runs]
+    numbers = [pair for pair in valued if isinstance(pair[0], int | float) and pair[0] == pair[0]]
+    texts = [pair for pair in valued if not isinstance(pair[0], int | float | None)]
+    numbers.sort(key=lambda pair: pair[0], reverse=(direction_of(runs, field) > 0) != reverse)
+    texts.sort(key=lambda pair: natural(str(pair[0])), reverse=reverse)
+    return list(dict.fromkeys([*(run for _, run in numbers + texts), *runs]))

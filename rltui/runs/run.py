@@ -34,6 +34,13 @@ class Checkpoint(NamedTuple):
     path: Path | None  # None if known only from the saving interval
 
 
+class Console(NamedTuple):
+    path: Path
+    size: int
+    offsets: Series | None  # by step, the byte at which its line starts
+    failure_offset: int | None
+
+
 class Growth(NamedTuple):
     """New rows that rltui itself saw arrive."""
 
@@ -61,6 +68,9 @@ class Run(Remembering):
     growth: Growth | None = None
     chosen_roles: tuple[tuple[str, str], ...] = ()
     is_attempt: bool = False
+    members: tuple[Run, ...] = ()  # if it is the mean of a group
+    consoles: tuple[Console, ...] = ()  # oldest first
+    sample_files: tuple[Path, ...] = ()
 
     @property
     def series(self) -> Mapping[str, Series]:
@@ -98,6 +108,24 @@ class Run(Remembering):
             if len(times) > 1:
                 return max(0.0, float(np.sort(np.diff(times))[(len(times) - 1) // 2]))
         return self.growth.gap if self.growth else None
+
+    def time_left(self) -> float | None:
+        """In seconds, at the recent pace."""
+        steps, clock = self.history.steps, self.history.clock
+        if not self.total_steps or len(steps) < 2:
+            return None
+        if clock and clock.steps[-1] > clock.steps[max(-20, -len(clock))]:
+            first = max(-20, -len(clock))
+            pace = (clock.values[-1] - clock.values[first]) / (clock.steps[-1] - clock.steps[first])
+        else:
+            # Rows seen to arrive are a pace only if they came one at a time.
+            gap = self.growth.gap if self.growth else None
+            pace = (
+                gap / (steps[-1] - steps[-2])
+                if gap and gap > 2.5 and "trainer-state" not in self.formats[-1:]
+                else 0
+            )
+        return float(pace * (self.total_steps - steps[-1])) if 0 < pace < 1e9 else None
 
     def quiet_for(self, now: float) -> float:
         return now - (self.growth.last_seen if self.growth else self.updated)

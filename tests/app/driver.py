@@ -21,6 +21,7 @@ from textual.pilot import Pilot
 from rltui.runs.follower import Follower
 from rltui.runs.run import Options
 from rltui.tui.app import RltuiApp
+from rltui.tui.memory import ViewFile
 from rltui.tui.panes.popup import region_of
 from rltui.tui.region import Region
 from rltui.tui.scene import Scene
@@ -183,10 +184,15 @@ class Driver:
 
 @asynccontextmanager
 async def opened(
-    *paths: Path, size: tuple[int, int] = WIDE, overlay_all: bool = False, **view: Any
+    *paths: Path, size: tuple[int, int] = WIDE, overlay_all: bool = False, remember: bool = False, **view: Any
 ) -> AsyncIterator[Driver]:
     """The app, once it has read the paths. Other keywords set fields of the first view."""
-    app = RltuiApp(Follower(paths, Options()), Stage(View(**view), overlay_all))
+    view_file = ViewFile(paths) if remember else None
+    app = RltuiApp(
+        Follower(paths, Options()),
+        Stage(View(**view), overlay_all, view_file and view_file.load()),
+        view_file,
+    )
     async with app.run_test(size=size) as pilot:
         driver = Driver(app, pilot)
         await driver.loaded()

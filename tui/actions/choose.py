@@ -71,7 +71,8 @@ def sort_by(scene: Scene, key: str, reverse: bool = False) -> View:
 
 
 def next_sort(scene: Scene) -> View:
-    return sort_by(scene, SORT_KEYS[(SORT_KEYS.index(scene.sort_key) + 1) % len(SORT_KEYS)])
+    keys = [*SORT_KEYS[:2], *(field.id for field in scene.fields), *SORT_KEYS[2:]]
+    return sort_by(scene, keys[(keys.index(scene.sort_key) + 1) % len(keys)])
 
 
 def toggle_attempts(scene: Scene) -> View:
@@ -92,9 +93,11 @@ def toggle_metric(scene: Scene) -> View:
     if row is None or (view.focus != METRICS and scene.chart_key is None):
         return view
     names = {*(row.members or [row.key])} if view.focus == METRICS else {scene.chart_key or ""}
+    if view.focus != METRICS and scene.chart_key in dict(view.joint):
+        return view.but(joint=tuple(pair for pair in view.joint if pair[0] != scene.chart_key))
     if not names <= scene.ticked:
         first = next(name for name in scene.metrics if name in names)
-        return view.but(added=view.added | names, removed=view.removed - names, chart=first)
+        return view.but(added=view.added | names, removed=view.removed - names, chart=first, host=first)
     view = view.but(
         added=view.added - names,
         removed=view.removed | names,
@@ -112,7 +115,7 @@ def open_metric(scene: Scene) -> View:
         return view
     if row.members:
         return view.but(flipped_groups=view.flipped_groups ^ {row.key})
-    return view.but(chart=row.key, mode=GRID if view.mode == SINGLE else SINGLE)
+    return view.but(chart=row.key, host=row.key, mode=GRID if view.mode == SINGLE else SINGLE)
 
 
 def open_chart(scene: Scene) -> View:

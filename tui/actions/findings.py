@@ -8,6 +8,7 @@ from rltui.findings.explain import changes_around
 from rltui.findings.model import Finding
 from rltui.metrics.words import step_text
 from rltui.runs.run import Run
+from rltui.tui.actions.compare import group_by
 from rltui.tui.actions.steps import cursor_to
 from rltui.tui.scene import Scene
 from rltui.tui.view import CHANGES, FINDINGS, GRID, WALL, View
@@ -17,6 +18,9 @@ CHARTED_CHANGES = 6
 
 def show_finding(scene: Scene, run: Run, finding: Finding) -> View:
     """Move the cursor to its onset, and bring up the charts of its incident."""
+    if run.members:  # a finding is one run's, so the groups open
+        member = next(member for member in run.members if finding in scene.report(member).findings)
+        return show_finding(replace(scene, view=group_by(scene, None)), member, finding)
     findings = scene.report(run).findings
     together = [other.metric for other in findings if other.incident == finding.incident]
     metrics = dict.fromkeys(
@@ -48,7 +52,7 @@ def next_finding(scene: Scene, direction: int) -> View:
         for finding in (scene.report(run).findings if run is scene.run else scene.report(run).alarms)
     ]
     if not tour:
-        is_done = all(run.id in scene.reports for run in scene.runs)
+        is_done = all(map(scene.is_judged, scene.runs))
         return scene.view.but(notice="no findings in these runs" if is_done else "still reading the curves")
     if scene.chosen_finding in tour:
         return show_finding(scene, *tour[(tour.index(scene.chosen_finding) + direction) % len(tour)])

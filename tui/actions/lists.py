@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TypeVar
 
+from rltui.tui.actions.compare import group_by
 from rltui.tui.scene import Scene
 from rltui.tui.tabs import TAB_VIEWS
 from rltui.tui.view import CHARTS, FILES, FILTER_FIELDS, GRID, METRICS, PANES, RUNS, STATS, View
@@ -29,8 +30,7 @@ def move(scene: Scene, by: int, pane: str | None = None) -> View:
         return highlight_metric(scene, _onward([row.key for row in scene.metric_rows], view.metric_row, by))
     if pane == CHARTS:
         return view.but(chart=_onward(scene.chart_keys, scene.chart_key, by))
-    rows = TAB_VIEWS[view.tab].count(scene)
-    return view.but(detail_row=max(0, min(rows - 1, min(view.detail_row, rows - 1) + by)))
+    return TAB_VIEWS[view.tab].moved(scene, by)
 
 
 def highlight_metric(scene: Scene, key: str | None) -> View:
@@ -45,7 +45,7 @@ def page(scene: Scene, direction: int) -> View:
 
 
 def focus_on(scene: Scene, pane: str) -> View:
-    view = scene.view.but(focus=pane)
+    view = scene.view.but(focus=pane, host=scene.chart_key)
     if pane == METRICS and any(row.key == scene.chart_key for row in scene.metric_rows):
         return view.but(metric_row=scene.chart_key)
     return view
@@ -71,6 +71,10 @@ def back(scene: Scene) -> View:
         view.maximised or view.mode != GRID or getattr(view, FILTER_FIELDS[view.focus])
     ):
         return view.but(spotlight=(), finding=None, changes=(), chart=None, tab=STATS, detail_row=0)
+    if view.group_by is not None and not (
+        view.maximised or view.mode != GRID or view.zoom or view.run_filter
+    ):
+        return group_by(scene, None)
     fields = [
         FILTER_FIELDS[view.focus],
         "maximised",
@@ -79,6 +83,7 @@ def back(scene: Scene) -> View:
         *FILTER_FIELDS.values(),
         "scope",
         "overlay",
+        "baseline",
     ]
     for name in fields:
         if getattr(view, name) != getattr(usual, name):

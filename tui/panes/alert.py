@@ -11,7 +11,7 @@ from rltui.runs.run import Run
 from rltui.tui.actions.findings import next_finding
 from rltui.tui.panes.base import Part
 from rltui.tui.scene import Scene
-from rltui.tui.view import CHARTS, METRICS, View
+from rltui.tui.view import CHARTS, METRICS, RUNS, View
 
 ROOMY = 120
 
@@ -40,6 +40,8 @@ class Alert(Part):
 def meaning_line(scene: Scene) -> Line:
     """What the focused metric is, and which way is good."""
     metric = scene.chart_key
+    if scene.view.group_by is not None and scene.view.focus == RUNS:
+        return [("each group's mean, in a band of one standard deviation", "dim")]
     if metric is None or metric not in scene.all_metrics:
         return []
     meaning = (
@@ -70,7 +72,7 @@ def _finding_line(scene: Scene, run: Run, finding: Finding, width: int) -> Line:
 
 
 def _all_clear(scene: Scene, run: Run) -> Line:
-    if run.id not in scene.reports:
+    if not scene.is_judged(run):
         return []
     keep = f"  {choice_text(best_checkpoint(run))}" if best_checkpoint(run).step is not None else ""
     if not run.series or is_too_short(scene.report(run)):

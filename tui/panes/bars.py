@@ -6,13 +6,15 @@ from collections import Counter
 
 from rltui.charts.text import Line, cut_middle, fit, inert, joined, line_width, spread
 from rltui.findings.model import CRITICAL, WARNING
+from rltui.metrics.filters import Mistake
 from rltui.metrics.words import counted, step_text
 from rltui.runs.steps import ROWS
 from rltui.tui.keys import KEYS
 from rltui.tui.menus import MENUS
 from rltui.tui.panes.base import Part
 from rltui.tui.scene import Scene
-from rltui.tui.view import Prompt
+from rltui.tui.tabs import TAB_VIEWS
+from rltui.tui.view import DETAILS, RUNS, Prompt
 
 _DOT = (" · ", "frame")
 _BAR_CELLS = 8
@@ -93,18 +95,21 @@ class Footer(Part):
     slot = "footer"
 
     def depends_on(self, scene: Scene) -> object:
-        return scene.view.focus, scene.view.prompt, scene.view.notice
+        return scene.view.focus, scene.view.prompt, scene.view.notice, scene.view.tab, scene.filtered.mistake
 
     def draw(self, scene: Scene, width: int, height: int) -> list[Line]:
         view = scene.view
         if view.prompt is not None:
-            return [_prompt_line(view.prompt, view.focus, width)]
+            mistake = scene.filtered.mistake if (view.prompt.kind, view.focus) == ("filter", RUNS) else None
+            return [_prompt_line(view.prompt, view.focus, width, mistake)]
         if view.notice:
             return [fit([(f" {cut_middle(inert(view.notice), width - 1)}", "warn")], width)]
-        keys = [key for key in KEYS if key.hint and view.focus in key.panes]
-        while keys and sum(len(key.hint) + 2 for key in keys) > width:
-            keys.remove(max(reversed(keys), key=lambda key: key.urgency))
-        return [fit([(" ", ""), *_hints(*(key.hint for key in keys))], width)]
+        hints = [(key.urgency, key.hint) for key in KEYS if key.hint and view.focus in key.panes]
+        if view.focus == DETAILS:
+            hints[2:2] = [(1, hint) for hint in TAB_VIEWS[view.tab].hints]
+        while hints and sum(len(hint) + 2 for _, hint in hints) > width:
+            hints.remove(max(reversed(hints), key=lambda pair: pair[0]))
+        return [fit([(" ", ""), *_hints(*(hint for _, hint in hints))], width)]
 
 
 def _hints(*hints: str) -> Line:
@@ -112,12 +117,16 @@ def _hints(*hints: str) -> Line:
     return joined([[(keys, "accent bold"), (f" {word}", "dim")] for keys, word in pairs], ("  ", ""))
 
 
-def _prompt_line(prompt: Prompt, focus: str, width: int) -> Line:
+def _prompt_line(prompt: Prompt, focus: str, width: int, mistake: Mistake | None) -> Line:
     if prompt.kind == "help":
         return fit([(" ", ""), *_hints("j/k scroll", "esc close")], width)
     label = {"filter": f"filter {focus}: ", "step": "go to step: "}.get(prompt.kind, "search: ")
     text = inert(prompt.text)[-max(1, width - len(label) - 3) :]
     typed = [(f" {label}", "accent bold"), (text, ""), (" ", "match")]
+    if mistake and text == prompt.text:
+        message, start, end = mistake
+        typed[1:2] = [(text[:start], ""), (text[start:end], "bad underline"), (text[end:], "")]
+        return fit([*typed, (f"  {inert(message)}", "bad")], width)
     hints = [
         *_hints(*(["↑/↓ move"] if prompt.kind in MENUS else []), "enter accept", "esc cancel"),
         (" ", ""),

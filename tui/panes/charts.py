@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from rltui.charts.chart import Chart, chart_lines, note_rows
+from rltui.charts.chart import Chart
 from rltui.charts.plot import MARKS, Plot, Spec, draw
-from rltui.charts.text import Line, inert, joined, line_width, told_apart
+from rltui.charts.text import Line, cut_middle, inert, joined, line_width, told_apart
+from rltui.charts.titles import heading_lines, note_line
+from rltui.metrics.axes import place_on, step_at
 from rltui.metrics.service import nearest_step
 from rltui.tui.actions.choose import open_chart
 from rltui.tui.actions.steps import cursor_to
@@ -35,16 +37,17 @@ class ChartsPane(Pane):
             return [[], *message(_why_empty(scene), width)]
         columns, rows = scene.grid
         lines: list[Line] = [[] for _ in range(height)]
-        for place, chart in enumerate(scene.page):
-            row, column = divmod(place, columns)
+        for index, chart in enumerate(scene.page):
+            row, column = divmod(index, columns)
             top, bottom = row * height // rows, (row + 1) * height // rows
             cell = Region(column * (width // columns) + 1, top, width // columns - 2, bottom - top)
-            spec = _spec(scene, chart, cell)
+            place = place_on(scene.ruler, scene.cursor)
+            shown = heading_lines(chart, place, cell.width, _title_ink(scene, chart), cell.height > 7)
+            spec = _spec(scene, chart, cell.width, cell.height - len(shown))
             plot = drawn.get(spec) or draw(spec)
             self._placed.append((cell, chart, plot))
-            shown = chart_lines(
-                chart, plot, scene.cursor, scene.view.cursor is not None, _title_ink(scene, chart)
-            )
+            shown += [note_line(plot)] if spec.log or spec.clip else []
+            shown += plot.with_cursor(None if scene.view.cursor is None or chart.own_range else place)
             for line, part in zip(lines[top:bottom], shown):
                 line.append(("  " if column else " ", ""))
                 line.extend(part)
@@ -54,7 +57,7 @@ class ChartsPane(Pane):
         count, first = len(scene.chart_keys), scene.page_start + 1
         last = first + len(scene.page) - 1
         pages = f" {first}{f'–{last}' if last > first else ''} of {count}" if count > len(scene.page) else ""
-        return [*super().title(scene), (pages, "dim")]
+        return [*super().title(scene), (pages, "dim"), *_axis_note(scene)]
 
     def status(self, scene: Scene) -> Line:
         """The legend."""
@@ -81,20 +84,35 @@ class ChartsPane(Pane):
                 there = replace(scene, view=scene.view.but(chart=chart.key))
                 if twice:
                     return open_chart(there)
-                step = nearest_step(scene.shown_runs, plot.step_at(x - cell.x))
+                step = nearest_step(scene.shown_runs, step_at(scene.ruler, plot.step_at(x - cell.x)))
                 return there.view if y == cell.y else cursor_to(there, step)
         return scene.view
 
 
-def _spec(scene: Scene, chart: Chart, cell: Region) -> Spec:
+def _axis_note(scene: Scene) -> Line:
+    name, unit = scene.view.axis, scene.axis_unit[0]
+    if name is None:
+        return []
+    lacking = ", ".join(
+        f"{one.letter} {cut_middle(inert(one.run.name), 16)}" for one in scene.shown if not one.axis
+    )
+    note = (
+        [(f"  by {inert(name)}{f' ({unit})' * bool(unit)}", "accent")]
+        if scene.ruler
+        else [("  by step", "dim")]
+    )
+    return [*note, (f"  no {inert(name)} in {lacking}", "warn")] if lacking else note
+
+
+def _spec(scene: Scene, chart: Chart, width: int, height: int) -> Spec:
     view, log = scene.view, scene.is_log(chart.key)
     axes = view.mode != WALL
     traces = chart.traces(view.smoothing)
     return Spec(
         traces if axes else tuple(trace._replace(letter="") for trace in traces),
-        *(chart.own_range or scene.visible),
-        width=cell.width,
-        height=cell.height - 1 - note_rows(log, view.clip, axes),
+        *(chart.own_range or scene.x_range),
+        width=width,
+        height=height - (axes and (log or view.clip)),  # a line says what these hide
         marks=chart.marks() if axes else (),
         # The wall has no room to say what these would hide.
         log=log and axes,

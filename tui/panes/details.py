@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from rltui.charts.text import Line, joined
 from rltui.tui.actions.lists import show_tab
-from rltui.tui.panes.base import Pane, position
+from rltui.tui.panes.base import Pane
 from rltui.tui.scene import Scene
 from rltui.tui.tabs import TAB_VIEWS
 from rltui.tui.view import DETAILS, View
@@ -28,8 +28,7 @@ class DetailsPane(Pane):
         return [("5 ", ink), *joined(names, (" · ", "frame"))]
 
     def status(self, scene: Scene) -> Line:
-        tab = TAB_VIEWS[scene.view.tab]
-        return position(tab.row(scene), tab.count(scene), 1) if scene.view.focus == DETAILS else []
+        return TAB_VIEWS[scene.view.tab].status(scene)
 
     def clicked(self, scene: Scene, x: int, y: int, twice: bool) -> View:
         word = self.title_word_at(x).lower() if y < 0 else ""

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from rltui.charts.chart import letter_of
 from rltui.charts.palette import RUN_COLOURS
-from rltui.charts.run_table import COLUMNS, run_cells
+from rltui.charts.run_table import COLUMNS, field_cell, field_column, lead_over, run_cells
 from rltui.charts.table import Column, lay_out
 from rltui.charts.text import Line, Span, inert, joined
 from rltui.charts.verdicts import count_cell
@@ -27,8 +27,18 @@ class RunsPane(Pane):
 
     def depends_on(self, scene: Scene) -> object:
         view = scene.view
-        chosen = (view.scope, view.run_filter, view.sort, view.reverse, view.overlay)
-        return scene.catalog, scene.now // 10, view.focus, scene.run, chosen, scene.reports
+        chosen = (view.scope, view.run_filter, scene.sort_key, view.reverse, view.overlay, view.baseline)
+        return (
+            scene.catalog,
+            scene.now // 10,
+            view.focus,
+            scene.run,
+            chosen,
+            scene.reports,
+            scene.fields,
+            scene.moment,
+            view.group_by,
+        )
 
     def body(self, scene: Scene, width: int, height: int) -> list[Line]:
         if scene.run is None:
@@ -36,10 +46,11 @@ class RunsPane(Pane):
         current = scene.runs.index(scene.run)
         places = self.window(current, len(scene.runs), max(1, height - 1))
         arrow = "▴" if scene.view.reverse else "▾"
-        columns = [c._replace(title=c.title + arrow) if c.key == scene.sort_key else c for c in COLUMNS]
-        table = lay_out(
-            [Column(""), *columns, Column("!")], [_cells(scene, scene.runs[place]) for place in places], width
-        )
+        columns = [Column(""), *COLUMNS, *_further_columns(scene), Column("!")]
+        columns = [
+            c._replace(title=c.title + arrow, spare=0) if c.key == scene.sort_key else c for c in columns
+        ]
+        table = lay_out(columns, [_cells(scene, scene.runs[place]) for place in places], width)
         self._places = table.places
         table.rows[current - places.start] = self.highlight(scene, table.rows[current - places.start], width)
         return [table.heading, *table.rows]
@@ -47,9 +58,12 @@ class RunsPane(Pane):
     def status(self, scene: Scene) -> Line:
         scope = scene.view.scope
         row = scene.runs.index(scene.run) if scene.run else 0
+        mistake, by = scene.filtered.mistake, scene.view.group_by
         parts = [
+            [(inert(mistake.message), "bad")] if mistake and not scene.view.prompt else [],
+            [(f"grouped by {inert(by) or 'name'}", "warn")] if by is not None else [],
             [(f"in {inert(scope.name)}", "warn")] if scope else [],
-            [(f"by {scene.sort_key}", "dim")]
+            [(f"by {inert(scene.sort_key)}", "dim")]
             if all(c.key != scene.sort_key for c, _ in self._places)
             else [],
             position(row, len(scene.runs), scene.layout.inside(RUNS)[1] - 1),
@@ -68,14 +82,27 @@ class RunsPane(Pane):
         return toggle_overlay(replace(scene, view=view)) if twice or x < 3 else view
 
 
+def _further_columns(scene: Scene) -> list[Column]:
+    """Where room is short, the automatic ones go, the first of them last."""
+    automatic = [field for field in scene.fields if field not in scene.view.columns]
+    columns = [field_column(field, scene.moment) for field in scene.fields]
+    spare = [0 if field not in automatic else 1 + automatic.index(field) for field in scene.fields]
+    return [
+        Column("vs base", right=True),
+        *(column._replace(spare=own) for column, own in zip(columns, spare)),
+    ]
+
+
 def _cells(scene: Scene, run: Run) -> list[Span]:
-    number = scene.numbers[run.id]
+    number = scene.number_of(run)
     colour = next((one.colour for one in scene.shown if one.run is run), number % RUN_COLOURS)
     mark = f"{'●' if run.id in scene.view.overlay else ' '}{letter_of(number)}"
     return [
         (mark, f"run{colour} bold"),
         *run_cells(run, scene.now, run is scene.best, f"run{colour}"),
-        count_cell(scene.reports.get(run.id)),
+        lead_over(run, scene.baseline) if scene.baseline else ("", ""),
+        *(field_cell(run, field, scene.moment, scene.baseline) for field in scene.fields),
+        count_cell(scene.report(run)),
     ]
 
 

@@ -6,12 +6,14 @@ from abc import ABC, abstractmethod
 
 from rltui.charts.table import Table
 from rltui.charts.text import Line, fit, tinted, wrapped
+from rltui.tui.fetcher import Request
 from rltui.tui.scene import Scene
 from rltui.tui.view import DETAILS, View
 
 
 class Tab(ABC):
     name: str
+    hints: tuple[str, ...] = ()  # for the footer, each as "keys word"
 
     @abstractmethod
     def count(self, scene: Scene) -> int:
@@ -19,6 +21,29 @@ class Tab(ABC):
 
     @abstractmethod
     def lines(self, scene: Scene, width: int, height: int) -> list[Line]: ...
+
+    def request(self, scene: Scene) -> Request | None:
+        """What must be read from files for this tab. The latest answer is in `scene.fetched`."""
+        return None
+
+    def moved(self, scene: Scene, by: int) -> View:
+        """What j, k, the page keys, g, G and the wheel do."""
+        return scene.view.but(detail_row=max(0, min(self.count(scene) - 1, self.row(scene) + by)))
+
+    def jumped(self, scene: Scene, direction: int) -> View:
+        """What `,` and `.` do."""
+        return scene.view.but(notice=", and . work in the Samples and Console tabs")
+
+    def sorted(self, scene: Scene, reverse: bool) -> View:
+        """What s and S do."""
+        return scene.view.but(notice="this tab has one order")
+
+    def status(self, scene: Scene) -> Line:
+        """At the right of the title."""
+        count = self.count(scene)
+        return (
+            [(f"{self.row(scene) + 1}/{count}", "dim")] if scene.view.focus == DETAILS and count > 1 else []
+        )
 
     def badge(self, scene: Scene) -> Line:
         """Follows the tab's name."""

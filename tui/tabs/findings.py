@@ -25,7 +25,7 @@ class FindingsTab(Tab):
         return [(f" {text}", ink)] if text else []
 
     def lines(self, scene: Scene, width: int, height: int) -> list[Line]:
-        if scene.run is None or scene.run.id not in scene.reports:
+        if scene.run is None or not scene.is_judged(scene.run):
             return message("Reading the curves…" if scene.run else "Findings appear here.", width)
         row, findings = self.row(scene), scene.findings
         blocks = [_block(scene, place, place == row, width) for place in range(len(findings))]

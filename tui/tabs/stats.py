@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import math
 
-from rltui.charts.chart import Curve, chart_of
+from rltui.charts.chart import Curve
+from rltui.charts.run_table import difference_cell
 from rltui.charts.table import Column, lay_out
 from rltui.charts.text import Line, Span, inert
+from rltui.metrics.counterparts import counterpart, shared_role
 from rltui.metrics.roles import roles_of
 from rltui.metrics.service import reading, stats
 from rltui.metrics.statistics import Point, Window
@@ -24,7 +26,7 @@ class StatsTab(Tab):
         """Of the charts on the page; of those on every page when the user comes to read or search."""
         words, charts = scene.view.detail_filter, scene.page
         if words or scene.view.focus == DETAILS:
-            charts = [chart_of(key, scene.shown) for key in scene.chart_keys]
+            charts = [scene.chart(key) for key in scene.chart_keys]
         return [(c.key, curve) for c in charts for curve in c.curves if has_words(curve.metric, words)]
 
     def count(self, scene: Scene) -> int:
@@ -45,6 +47,7 @@ class StatsTab(Tab):
             Column("metric", least=12),
             Column("run"),
             Column(f"at {step_text(scene.cursor)}", right=True, width=9 if roomy else 8),
+            Column("vs base", right=True),
             Column("change", right=True, width=9, spare=3),
             Column(
                 f"mean ± std ({'last ' * roomy}{scene.view.window})", right=True, width=20 if roomy else 15
@@ -81,6 +84,7 @@ def _cells(scene: Scene, curve: Curve, roomy: bool) -> list[Span]:
             f"({value})" if curve.has_ended(scene.cursor) else value,
             "bold" if not point or math.isfinite(point.value) else "bad",
         ),
+        _against_baseline(scene, curve, point),
         (signed(change), "dim"),
         (number(window.mean, digits) + spread, ""),
         _trend(window, roles_of(curve.shown.run).direction(curve.metric), roomy),
@@ -88,6 +92,17 @@ def _cells(scene: Scene, curve: Curve, roomy: bool) -> list[Span]:
         (_at(highest, digits), ""),
         (str(nonfinite) if nonfinite else "", "bad"),
     ]
+
+
+def _against_baseline(scene: Scene, curve: Curve, point: Point | None) -> Span:
+    baseline, run = scene.baseline, curve.shown.run
+    if baseline is None or baseline is run:
+        return "baseline" if baseline else "", "accent"
+    metric = counterpart(baseline, curve.metric, shared_role(run, curve.metric))
+    base = reading(baseline.series[metric], scene.cursor).point if metric else None
+    if base is None or point is None:
+        return "–", "dim"
+    return difference_cell(point.value - base.value, roles_of(run).direction(curve.metric))
 
 
 def _trend(window: Window, good: int, roomy: bool) -> Span:

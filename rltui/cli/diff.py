@@ -1,0 +1,45 @@
+"""`rltui diff`: how the configs of runs differ."""
+
+from __future__ import annotations
+
+import click
+
+from rltui.charts.chart import letter_of
+from rltui.charts.config_table import NO_CONFIG, config_cells, config_rows
+from rltui.charts.table import Column, lay_out
+from rltui.charts.text import Line, inert
+from rltui.cli.documents import print_json
+from rltui.cli.options import Request, json_option, reads_runs
+from rltui.cli.output import print_lines, terminal_width, warn
+from rltui.cli.reading import read_runs
+from rltui.metrics.settings import differing
+
+
+@click.command("diff", short_help="Show the settings that differ between runs.")
+@reads_runs
+@json_option
+def command(request: Request, as_json: bool) -> None:
+    """Show the settings that differ between runs; for one run, all of its settings.
+
+    \b
+    Example:
+      rltui diff ./runs/a ./runs/b
+    """
+    runs = read_runs(request).runs
+    if bare := [run.name for run in runs if not run.config]:
+        warn(f"no config was found for {', '.join(bare[:5])}{', …' * (len(bare) > 5)}. {NO_CONFIG}")
+    if as_json:
+        print_json({"runs": [run.name for run in runs], "config": differing(runs)})
+        return
+    legend: list[Line] = [
+        [(f"{letter_of(place)} ", "bold"), (inert(run.name), "")] for place, run in enumerate(runs)
+    ]
+    if rows := config_rows(runs):
+        columns = [
+            Column("setting", least=20),
+            *(Column(letter_of(place), least=10) for place in range(len(runs))),
+        ]
+        table = lay_out(columns, [config_cells(key, runs) for key in rows], terminal_width())
+        print_lines([*legend, [], table.heading, *table.rows])
+    elif not bare:
+        print_lines([*legend, [], [("The configs are the same.", "")]])

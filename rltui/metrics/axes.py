@@ -1,0 +1,75 @@
+"""X axes other than the step: wall time, or any metric that rises."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rltui.metrics.counterparts import counterpart
+from rltui.metrics.roles import roles_of
+from rltui.runs.run import Run
+from rltui.runs.series import Series
+
+WALL_TIME = "wall time"
+_UNITS = (("h", 3600.0), ("min", 60.0), ("s", 1.0))
+
+
+def axis_of(run: Run, name: str) -> Series | None:
+    """The run's place on an axis by step, never falling; None if it lacks the axis. Time is in seconds."""
+    return run.remember("axis", name, lambda: _axis(run, name))
+
+
+def _axis(run: Run, name: str) -> Series | None:
+    if run.members:
+        return axis_of(max(run.members, key=lambda member: member.last_step or 0), name)
+    if name != WALL_TIME:
+        metric = counterpart(run, name, None)
+        return run.series[metric].per_step if metric and rises(run.series[metric]) else None
+    clock = run.history.clock.per_step if run.history.clock else None
+    if clock is None or not clock.varies:
+        return None
+    return Series(clock.steps, np.maximum.accumulate(clock.values) - clock.values[0])
+
+
+def rises(series: Series) -> bool:
+    values = series.per_step.values
+    return len(values) > 1 and bool(values[-1] > values[0] and (values[1:] >= values[:-1]).all())
+
+
+def axis_choices(runs: Sequence[Run]) -> list[str]:
+    """Counters first."""
+    rising = {
+        name: roles_of(run).by_metric.get(name) != "counter"
+        for run in runs
+        for name, series in run.series.items()
+        if rises(series)
+    }
+    return [WALL_TIME, *sorted(rising, key=rising.__getitem__)]
+
+
+def time_unit(seconds: float) -> tuple[str, float]:
+    return next((unit for unit in _UNITS if seconds >= 3 * unit[1]), _UNITS[-1])
+
+
+def scaled(axis: Series, unit: float) -> Series:
+    return (
+        axis if unit == 1 else axis.remember("scaled", unit, lambda: Series(axis.steps, axis.values / unit))
+    )
+
+
+def place_on(axis: Series | None, step: float) -> float:
+    return step if axis is None else float(np.interp(step, axis.steps, axis.values))
+
+
+def step_at(axis: Series | None, place: float) -> float:
+    return place if axis is None else float(np.interp(place, axis.values, axis.steps))
+
+
+def along(series: Series, axis: Series | None) -> Series:
+    """The series with its steps replaced by places on the axis."""
+    if axis is None:
+        return series
+    return series.remember(
+        "along", axis, lambda: Series(np.interp(series.steps, axis.steps, axis.values), series.values)
+    )

@@ -1,0 +1,25 @@
+"""Finds the metric that one run has for another's, or for a name that the user typed."""
+
+from __future__ import annotations
+
+from rltui.metrics.roles import roles_of
+from rltui.runs.joining import canonical
+from rltui.runs.run import Run
+
+# Two metrics with one of these roles need not measure the same thing.
+_LOOSE_ROLES = frozenset({"reward-part", "zero-std-part", "setting", "counter", "memory", "throughput"})
+
+
+def shared_role(run: Run, metric: str) -> str | None:
+    """The role through which other trainers' metrics may stand in for this one."""
+    roles = roles_of(run)
+    role = roles.by_metric.get(metric)
+    return role if role and role not in _LOOSE_ROLES and roles.first(role) == metric else None
+
+
+def counterpart(run: Run, metric: str, role: str | None) -> str | None:
+    """The same name, else a tracker's spelling of it, else the run's metric of that role."""
+    if metric in run.series:
+        return metric
+    spellings = run.remember("spellings", None, lambda: {canonical(name): name for name in run.series})
+    return spellings.get(canonical(metric)) or (roles_of(run).first(role) if role else None)

@@ -1,0 +1,64 @@
+"""One run's settings, or what differs between the shown runs."""
+
+from __future__ import annotations
+
+from rltui.charts.config_table import NO_CONFIG, config_cells, config_rows
+from rltui.charts.table import Column, lay_out
+from rltui.charts.text import Line, inert
+from rltui.metrics.settings import setting_text
+from rltui.runs.select import has_words
+from rltui.tui.scene import Scene
+from rltui.tui.tabs.base import Tab, message, page_of, table_lines
+
+
+class ConfigTab(Tab):
+    name = "Config"
+
+    def _keys(self, scene: Scene) -> list[str]:
+        runs, words = scene.shown_runs, scene.view.detail_filter
+
+        def find() -> list[str]:
+            rows = config_rows(runs) if runs else {}
+            return [
+                key
+                for key, values in rows.items()
+                if not words or has_words(" ".join([key, *map(setting_text, values)]), words)
+            ]
+
+        return scene.catalog.remember("config-keys", (runs, words), find)
+
+    def count(self, scene: Scene) -> int:
+        return len(self._keys(scene))
+
+    def lines(self, scene: Scene, width: int, height: int) -> list[Line]:
+        keys, runs, row = self._keys(scene), scene.shown_runs, self.row(scene)
+        if not keys:
+            return message(_why_empty(scene), width)
+        places = page_of(row, len(keys), height - 1)
+        titles = (
+            [one.letter + " (no config)" * (not one.run.config) for one in scene.shown]
+            if len(runs) > 1
+            else ["value"]
+        )
+        columns = [
+            Column("setting that differs" if len(runs) > 1 else "setting", least=20),
+            *(Column(t, least=8) for t in titles),
+        ]
+        table = lay_out(columns, [config_cells(keys[place], runs) for place in places], width - 1)
+        return table_lines(scene, table, row - places.start, width)
+
+    def copied(self, scene: Scene) -> str | None:
+        keys = self._keys(scene)
+        return setting_text(scene.run.config.get(keys[self.row(scene)])) if keys and scene.run else None
+
+
+def _why_empty(scene: Scene) -> str:
+    if scene.run is None:
+        return "A run's settings appear here."
+    if not any(run.config for run in scene.shown_runs):
+        return f"No config was found for {inert(scene.run.name)}. {NO_CONFIG}"
+    return (
+        "No setting matches. Esc clears the filter."
+        if scene.view.detail_filter
+        else "The configs are the same."
+    )
