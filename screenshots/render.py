@@ -23,6 +23,10 @@ SHOTS = [
     Shot("overview", (160, 45)),
     Shot("small", (80, 24)),
     Shot("wall", (160, 45), "v v"),
+    Shot("finding", (160, 45), "l n"),
+    Shot("groups", (160, 45), "a enter ] ]"),
+    Shot("samples", (160, 45), "G H H 5 ] ] ] S"),
+    Shot("console", (80, 24), "H 5 [ ["),
 ]
 
 

@@ -179,10 +179,10 @@ class Roster:
 
     @cached_property
     def alert(self) -> tuple[Run, Finding] | None:
-        """At first the worst finding of any run; once the user has chosen a run, that one's."""
+        """At first the worst finding of any run; once the user has chosen a run, of those shown."""
         if self.chosen_finding or self.run is None:
             return self.chosen_finding
-        runs = [self.run] if self.view.explored else [self.run, *self.entries]
+        runs = [self.run, *self.shown_runs] if self.view.explored else [self.run, *self.entries]
 
         def worst() -> tuple[Run, Finding] | None:
             alarmed = [(run, finding) for run in runs if (finding := self.report(run).worst)]

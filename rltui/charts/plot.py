@@ -199,15 +199,17 @@ def _paint(canvas: Canvas, curves: list[_Curve], scale: Scale, spec: Spec) -> No
             canvas.curve(scale.place(curve.raw), f"raw{curve.trace.colour}")
     for curve in curves:
         canvas.curve(scale.place(curve.line), f"run{curve.trace.colour}")
+    tips = []
     for curve in (curve for curve in curves if curve.trace.letter):
         heights = scale.place(curve.line)
         ends = np.fmax(heights.highest, heights.edges[:-1])
-        drawn = np.flatnonzero(~np.isnan(ends))
-        if len(drawn):
-            row = (scale.dots - 1 - int(ends[drawn[-1]])) // down
-            canvas.write(
-                row, int(drawn[-1]) // across + 1, curve.trace.letter, f"run{curve.trace.colour} bold"
-            )
+        if len(drawn := np.flatnonzero(~np.isnan(ends))):
+            tips.append((int(ends[drawn[-1]]), int(drawn[-1]), curve.trace))
+    # The outermost first: letters that meet then give way inwards, and keep their curves' order.
+    for height, column, trace in sorted(tips, key=lambda tip: -abs(tip[0] - scale.dots / 2)):
+        canvas.write(
+            (scale.dots - 1 - height) // down, column // across + 1, trace.letter, f"run{trace.colour} bold"
+        )
 
 
 def _why_empty(spec: Spec) -> str:

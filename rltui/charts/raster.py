@@ -63,7 +63,7 @@ class Canvas:
         rows, columns = self._dots.shape
         column = max(0, min(column, columns - len(text)))
         places = range(column, min(columns, column + len(text)))
-        for free in sorted(range(rows), key=lambda other: abs(other - row)):
+        for free in sorted(range(rows), key=lambda other: (abs(other - row), abs(2 * other - rows))):
             if not any((free, place) in self._written for place in places):
                 self._written.update({(free, place): letter for place, letter in zip(places, text)})
                 self._ink[free, places.start : places.stop] = self._ink_number(ink)

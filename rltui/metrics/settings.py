@@ -20,7 +20,7 @@ _LONGEST_SETTING = 32
 _BOOKKEEPING = re.compile(
     r"(?:^|[._/-])(?:dirs?|paths?|files?|folder|ids?|uuid|hash|url|host(?:name)?|port|pid|date|time(?:stamp)?|"
     r"commit|device|token|(?:run|exp|experiment|job|trial|wandb|group|project)_?name|project|notes?|tags?)$|^name$|"
-    r"(?:logging|save|eval)_(?:steps|every|freq)$",
+    r"(?:logging|save|eval|max)_(?:steps|every|freq)$",
     re.IGNORECASE,
 )
 _NO_SETTING = re.compile(r"^[/~.]|^[A-Za-z]:\\|://|/.*/|0x[0-9a-f]{6}|^<.*>$|\d{4}-?\d\d-?\d\d|[0-9a-f]{12}")

@@ -50,10 +50,12 @@ def _counts(scene: Scene) -> Line:
 
 
 def _alarms(scene: Scene) -> list[Line]:
-    severities = Counter(finding.severity for report in scene.reports.values() for finding in report.alarms)
-    if severities[CRITICAL]:
-        return [[(f"{severities[CRITICAL]} critical", "bad bold")]]
-    return [[(counted(severities[WARNING], "warning"), "warn")]] if severities else []
+    """How many runs are at each level."""
+    levels = Counter(worst.severity for report in scene.reports.values() if (worst := report.worst))
+    return [
+        [(f"{levels[CRITICAL]} critical", "bad bold")] if levels[CRITICAL] else [],
+        [(f"{levels[WARNING]} warned", "warn")] if levels[WARNING] else [],
+    ]
 
 
 def _loading(progress: float | None) -> Line:
