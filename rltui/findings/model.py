@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 INFO, WARNING, CRITICAL = SEVERITIES = ("info", "warning", "critical")
+_HARMS = ("crashed", "nonfinite", "reward-collapse", "loss-rising")
 
 
 @dataclass(frozen=True)
@@ -46,5 +47,9 @@ class Report:
 
     @property
     def worst(self) -> Finding | None:
-        """Of the gravest, the one that moved first among those that go on."""
-        return max(self.alarms, key=lambda finding: (finding.rank, finding.ongoing), default=None)
+        """Of the gravest that go on, harm to the run itself before a symptom, then what moved first."""
+        return max(
+            self.alarms,
+            key=lambda finding: (finding.rank, finding.ongoing, finding.kind in _HARMS),
+            default=None,
+        )

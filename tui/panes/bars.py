@@ -108,7 +108,9 @@ class Footer(Part):
             return [fit([(f" {cut_middle(inert(view.notice), width - 1)}", "warn")], width)]
         hints = [(key.urgency, key.hint) for key in KEYS if key.hint and view.focus in key.panes]
         if view.focus == DETAILS:
-            hints[2:2] = [(1, hint) for hint in TAB_VIEWS[view.tab].hints]
+            own = TAB_VIEWS[view.tab].hints
+            hints = [pair for pair in hints if not any(pair[1].split()[0] == hint.split()[0] for hint in own)]
+            hints[2:2] = [(1, hint) for hint in own]
         while hints and sum(len(hint) + 2 for _, hint in hints) > width:
             hints.remove(max(reversed(hints), key=lambda pair: pair[0]))
         return [fit([(" ", ""), *_hints(*(hint for _, hint in hints))], width)]
