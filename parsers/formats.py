@@ -27,6 +27,7 @@ FORMATS = (
     trackers.MLFLOW,
     trackers.TRACKIO,
     wandb.FORMAT,
+    sample_files.DOCUMENT,
     trainer_state.FORMAT,
     jsonl.FORMAT,
     sample_files.FORMAT,

@@ -6,11 +6,10 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from rltui.parsers.keys import EPISODE, plain, step_rank
+from rltui.parsers.keys import EPISODE, SUFFIXED, plain, step_rank
 from rltui.parsers.rows import ENVELOPES, Row, long_form, number_in
+from rltui.parsers.samples.keys import ANY_COMPLETION, ANY_PROMPT, DIALOGUE_KEYS, PROMPT_KEYS, REWARD_KEYS
 
-PROMPT_KEYS = ("prompt", "prompts", "input", "question", "query", "instruction", "problem")
-COMPLETION_KEYS = ("completion", "completions", "response", "output", "generation", "generated_text")
 _OPTIMISER_KEY = re.compile(r"(?:^|[_/])(?:loss|grad_norm|lr|learning_rate)$")
 _IDENTIFIER = re.compile(r"(?:^|_)(?:id|ids|idx|index|label|seed)$")
 _POSITION = re.compile(r"(?:^|_)(?:name|batch|step|epoch|iter|iteration|final)$")
@@ -20,9 +19,18 @@ JUDGED_ROWS = 8
 def are_sample_rows(rows: Sequence[Row]) -> bool:
     """Whether the rows hold prompts with their completions."""
     texts = {plain(key) for row in rows[:2] for key, value in row.items() if isinstance(value, str | list)}
-    if texts.isdisjoint(PROMPT_KEYS) or texts.isdisjoint(COMPLETION_KEYS):
-        return False
+    if "steps" in texts and "traj_idx" in rows[0]:  # tinker's, which need hold no text
+        return True
+    if texts.isdisjoint(ANY_PROMPT) or texts.isdisjoint(ANY_COMPLETION):
+        return not texts.isdisjoint(DIALOGUE_KEYS + ANY_COMPLETION) and _are_scored_texts(rows)
     return not _tell_of_training(rows)
+
+
+def _are_scored_texts(rows: Sequence[Row]) -> bool:
+    """With no prompt to go by, a row for each step is a log of metrics with a remark."""
+    steps = {str(value) for row in rows for key, value in row.items() if step_rank(key) in range(SUFFIXED)}
+    is_scored = any(plain(key) in REWARD_KEYS for key in rows[0])
+    return is_scored and len(steps) < len(rows) and not _tell_of_training(rows)
 
 
 def _tell_of_training(rows: Sequence[Row]) -> bool:

@@ -12,11 +12,22 @@ from rltui.parsers.sample_files import ID as SAMPLES
 from rltui.runs.checkpoints import checkpoint_step, checkpoints_of, saved_in
 from rltui.runs.configs import configs_beside, with_config
 from rltui.runs.log import Log
-from rltui.runs.merging import Job, Merger, history_of
+from rltui.runs.merging import Job, Merger, history_of, on_job_steps
 from rltui.runs.naming import Origin, name_runs
 from rltui.runs.places import job_folder, launch_of, wandb_run_folder
-from rltui.runs.run import Checkpoint, Options, Run
-from rltui.runs.strands import EVENTS, MONITOR, STATE_FORMAT, WANDB, Piece, Strand, is_of_trainer, strands_in
+from rltui.runs.run import Checkpoint, Console, Options, Run
+from rltui.runs.sample_owners import SampleOwners
+from rltui.runs.strands import (
+    CONSOLE,
+    EVENTS,
+    MONITOR,
+    STATE_FORMAT,
+    WANDB,
+    Piece,
+    Strand,
+    is_of_trainer,
+    strands_in,
+)
 from rltui.runs.walk import Folder
 
 
@@ -28,6 +39,7 @@ class _Built(NamedTuple):
 
 class Assembly:
     def __init__(self, folders: Mapping[Path, Folder]) -> None:
+        self.samples = SampleOwners()
         self._folders = folders
         self._strands: dict[Path, list[Strand]] = {}
         self._unread: dict[Path, list[Log]] = {}
@@ -66,10 +78,14 @@ class Assembly:
         origins = [built.origin for built in self._built.values()]
         if origins != self._names[0]:
             self._names = (origins, name_runs(origins))
+        owned = self.samples.owned({built.run.id: built.run.files for built in self._built.values()})
         runs: list[Run] = []
         for (job, built), name in zip(self._built.items(), self._names[1]):
-            if built.run.name != name:
-                run = replace(built.run, name=name)
+            samples = built.run.files if job[0].format == SAMPLES else owned.get(built.run.id, ())
+            if built.run.name != name or (
+                samples is not built.run.sample_files and samples != built.run.sample_files
+            ):
+                run = replace(built.run, name=name, sample_files=samples)
                 built = self._built[job] = _Built(run, built.origin, _attempts_of(run))
             runs.append(built.run)
             if options.all_attempts:
@@ -95,6 +111,7 @@ class Assembly:
             modified=max(log.modified for log in logs),
             checkpoints=checkpoints_of(history, self._checkpoints_on_disk(job, files)),
             growth=max((log.growth for log in logs if log.growth), key=lambda seen: seen[0], default=None),
+            consoles=_consoles(job),
             chosen_roles=options.roles,
         )
         return _Built(run, _origin(lead, in_checkpoints))
@@ -124,6 +141,15 @@ class Assembly:
         return chosen
 
 
+def _consoles(job: Job) -> tuple[Console, ...]:
+    """W&B's copy of the console serves only where there is no other."""
+    own = [s for s in job if s.source == CONSOLE] or [s for s in job if s.format == CONSOLE]
+    return tuple(
+        Console(s.path, s.pieces[0].log.size, on_job_steps(s, job).offsets, s.history.facts.failure_offset)
+        for s in own
+    )
+
+
 def _shows_a_run(strand: Strand) -> bool:
     facts = strand.history.facts
     return bool(len(strand.history.steps) or facts.outcome or facts.saved_step)
@@ -147,6 +173,7 @@ def _attempts_of(run: Run) -> tuple[Run, ...]:
             name=f"{run.name}~{number}",
             history=history,
             checkpoints=(),
+            sample_files=(),
             growth=None,
             is_attempt=True,
         )

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 MIN_CROWD = 16
 _NO_DIGITS = str.maketrans("", "", "0123456789")
@@ -13,9 +14,14 @@ _NO_DIGITS = str.maketrans("", "", "0123456789")
 _ALWAYS_READ = (".log", ".out", ".err")
 
 
-class Crowd(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Crowd:
     folder: Path
     unopened: tuple[str, ...]
+
+    @cached_property
+    def paths(self) -> tuple[Path, ...]:
+        return tuple(map(self.folder.joinpath, self.unopened))
 
 
 def split_crowds(sizes: dict[str, int]) -> Iterable[tuple[list[str], tuple[str, ...]]]:

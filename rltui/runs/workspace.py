@@ -19,6 +19,7 @@ from rltui.runs.crowds import Crowd
 from rltui.runs.log import Log
 from rltui.runs.places import home_of
 from rltui.runs.run import Catalog, Listing, Options, Problem, Run
+from rltui.runs.sample_owners import shelf_of
 from rltui.runs.walk import Changes, Folder, Walk
 from rltui.runs.watchlist import Watched, Watchlist
 
@@ -46,6 +47,7 @@ class Workspace:
         self._listings: dict[Path, Listing] | None = None
         self._folder_problems: tuple[int, list[Problem]] = (0, [])
         self._loading = True
+        self._shows_samples = False  # as runs, for lack of any other
 
     @property
     def is_large(self) -> bool:
@@ -142,8 +144,9 @@ class Workspace:
                 del self._logs[path]
                 self._unread.discard(log)
                 self._problems.pop(path, None)
-                self._homes[home_of(path)].discard(log)
-                self._stale_homes.add(home_of(path))
+                self._assembly.samples.remove(path)
+                self._homes[_home(log)].discard(log)
+                self._stale_homes.add(_home(log))
                 self._wake_older_states(home_of(path))
                 self._open_crowd(path)
         for found in changes.added:
@@ -157,7 +160,7 @@ class Workspace:
         if (crowd := self._crowds.pop(probe, None)) is None:
             return
         self._crowds = {path: other for path, other in self._crowds.items() if other is not crowd}
-        for path in map(crowd.folder.joinpath, crowd.unopened):
+        for path in crowd.paths:
             with suppress(OSError):
                 stamp = stamp_of(path)
                 self._add_log(Log(path, False, stamp.modified, stamp.size))
@@ -188,8 +191,15 @@ class Workspace:
         self._watchlist.watch(log, always=log.named)
         if log.path in self._crowds and (log.has_rows or log.problems()):
             self._open_crowd(log.path)
+        if log.changed and log.format != SAMPLES:
+            self._assembly.samples.remove(log.path)
+        elif log.changed:
+            self._assembly.samples.add(log.path, self._crowds.get(log.path))
+            if self._shows_samples and not log.reads_samples:
+                log.read_samples()
+                self._backlog.add(log)
         if log.changed:
-            home = home_of(log.path)
+            home = _home(log)
             self._homes[home].add(log)
             self._stale_homes.add(home)
             self.changed = True
@@ -208,6 +218,7 @@ class Workspace:
         if self._listings is None:
             self._listings = {path: folder.listing for path, folder in self._walk.folders.items()}
         runs = self._assembly.runs(self.options)
+        self._shows_samples = bool(runs) and SAMPLES in runs[0].formats
         return Catalog(self._roots, runs, self._all_problems(runs), self._listings, self._progress())
 
     def _all_problems(self, runs: tuple[Run, ...]) -> tuple[Problem, ...]:
@@ -231,6 +242,10 @@ class Workspace:
         finally:
             self.close()
         return self.catalog()
+
+
+def _home(log: Log) -> Path:
+    return shelf_of(log.path) if log.reads_samples else home_of(log.path)
 
 
 def _is_saved_state(log: Log) -> bool:

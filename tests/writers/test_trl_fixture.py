@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import points, read
+from tests.support import points, read, write
+from tests.writers.completions import check_completions
 from tests.writers.keep_trl_job import FIXTURE
 
 STATE = json.loads((FIXTURE / "checkpoint-12" / "trainer_state.json").read_text())
@@ -40,3 +41,13 @@ def test_each_record_alone_tells_the_same(tmp_path: Path, part: str) -> None:
     found = dict(points(run, "loss" if "loss" in run.series else "train/loss"))
     assert found.keys() >= set(range(5 if part == "wandb" else 1, 13))
     assert found == pytest.approx({step: LOSSES[step] for step in found}, rel=1e-3)
+
+
+def test_completions_show_once_at_their_steps(tmp_path: Path) -> None:
+    job = shutil.copytree(FIXTURE, tmp_path / "job")
+    copy = {"columns": ["step", "prompt", "completion"], "data": [[5, "a prompt", "W&B's copy"]]}
+    table = max(job.glob("wandb/*")) / "files/media/table/completions_8_0a.table.json"
+    write(table, json.dumps(copy))
+    (run,) = read(job).runs
+    assert table in run.sample_files
+    check_completions(run)

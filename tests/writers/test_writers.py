@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import read
+from tests.writers.completions import check_completions
 from tests.writers.job import OLD_PYTHON, PYTHON, Job, needs_writers
 
 pytestmark = needs_writers
@@ -35,6 +36,7 @@ def test_trl_job_is_one_live_run_with_its_resume_marked(tmp_path: Path) -> None:
         assert (run.name, run.state(time.time()), run.history.resumes) == ("tiny-grpo", "finished", (5,))
         assert len(run.series["reward"]) == 12
         assert "train/reward" not in run.series
+    check_completions(run)
 
 
 def test_stable_baselines3(tmp_path: Path) -> None:

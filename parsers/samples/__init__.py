@@ -1,0 +1,1 @@
+"""Prompts and completions: their fields, and the files that hold them."""

@@ -1,0 +1,86 @@
+"""`rltui samples`: the prompts and completions logged nearest a step."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from rltui.charts.sample_text import HOW_TO_LOG, message_lines, score_text
+from rltui.charts.text import Line
+from rltui.cli.documents import print_json, step_value
+from rltui.cli.options import Request, json_option, reads_runs
+from rltui.cli.output import print_lines, terminal_width, warn
+from rltui.cli.reading import read_one_run, report_problems
+from rltui.metrics.words import counted, step_text
+from rltui.parsers.samples.dialogue import Messages, text_of
+from rltui.parsers.samples.fields import Sample
+from rltui.runs.run import Catalog
+from rltui.runs.samples import Library, by_prompt
+
+
+@click.command("samples", short_help="Print the prompts and completions logged nearest a step.")
+@reads_runs
+@click.option("--step", type=float, metavar="N", help="By default, the last step that has samples.")
+@json_option
+def command(request: Request, step: float | None, as_json: bool) -> None:
+    """Print one run's prompts and completions at the nearest step that has any, the best first.
+
+    \b
+    Example:
+      rltui samples ./runs/lr5e-6 --step 220
+    """
+    if step is not None and not math.isfinite(step):
+        raise click.BadParameter(f"{step} is no step", param_hint="--step")
+    run = read_one_run(request)
+    near = math.inf if step is None else step
+    library = Library()
+    library.refresh(run.sample_files)
+    library.index(near, all_prompts=False)
+    reading = library.read(near)
+    # Those of the run's own logs were reported as it was read.
+    report_problems(Catalog(problems=tuple(one for one in library.problems if one.path not in run.files)))
+    groups = by_prompt(reading.samples)
+    if not groups:
+        warn(f"{run.name} has no samples. {HOW_TO_LOG}")
+    elif step is not None and reading.step is None:
+        warn("these samples have no step")
+    elif step is not None and reading.step != step:
+        warn(f"no samples at step {step_text(step)}; the nearest are at step {step_text(reading.step)}")
+    if as_json:
+        print_json({"samples": [_document(sample) for group in groups for sample in group]})
+    elif groups:
+        print_lines(_lines(groups, terminal_width()))
+
+
+def _document(sample: Sample) -> dict[str, Any]:
+    return {
+        "step": step_value(sample.step),
+        "prompt": text_of(sample.prompt),
+        "completion": text_of(sample.completion),
+        "reward": sample.reward,
+        "reward_parts": sample.parts,
+        "advantage": sample.advantage,
+        "prompt_messages": _chat(sample.prompt),
+        "completion_messages": _chat(sample.completion),
+        "fields": sample.extras,
+    }
+
+
+def _chat(messages: Messages) -> list[dict[str, str]] | None:
+    return [message._asdict() for message in messages] if any(role for role, _ in messages) else None
+
+
+def _lines(groups: list[list[Sample]], width: int | None) -> Iterator[Line]:
+    step = groups[0][0].step
+    count = f"{counted(sum(map(len, groups)), 'sample')} of {counted(len(groups), 'prompt')}"
+    yield [(count if step is None else f"step {step_text(step)}: {count}", "bold")]
+    for group in groups:
+        yield []
+        yield from message_lines("Prompt", group[0].prompt, width)
+        for sample in group:
+            yield []
+            yield [(f" {score_text(sample)}", "bold")]
+            yield from message_lines("Completion", sample.completion, width)

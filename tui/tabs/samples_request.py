@@ -1,0 +1,68 @@
+"""What the Samples tab asks of the fetcher's thread."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from rltui.runs.run import Catalog, Problem
+
+if TYPE_CHECKING:
+    from rltui.parsers.samples.fields import Sample
+    from rltui.runs.samples import Library, Prompts
+
+# Indexing goes in turns, so that a key is answered between two of them.
+TURN_SECONDS = 0.1
+MAX_STEP_BYTES = 24 * 1024 * 1024
+
+
+class Page(NamedTuple):
+    step: float | None
+    samples: list[Sample]  # in the order shown
+    total: int  # before the search
+    is_cut: bool
+    prompts: Prompts
+    progress: float | None
+    problems: tuple[Problem, ...]
+
+
+@dataclass
+class _Shelf:
+    library: Library
+    checked: Catalog | None = None  # the one at which the files were last looked at
+
+
+@lru_cache(maxsize=4)
+def _shelf(run_id: str) -> _Shelf:
+    from rltui.runs.samples import Library
+
+    return _Shelf(Library())
+
+
+@dataclass(frozen=True)
+class SamplesRequest:
+    run_id: str
+    catalog: Catalog  # a new one may mean that a file grew
+    cursor: float
+    search: str = ""
+    worst_first: bool = False
+    followed: tuple[int, float] | None = None
+    turn: int = 0
+    files: tuple[Path, ...] = field(default=(), compare=False)
+
+    def answer(self) -> Page:
+        from rltui.runs.samples import by_prompt, having
+
+        shelf = _shelf(self.run_id)
+        library = shelf.library
+        if shelf.checked is not self.catalog:
+            shelf.checked = self.catalog
+            library.refresh(self.files)
+        library.index(self.cursor, TURN_SECONDS)
+        step, samples, is_cut = library.read(self.cursor, MAX_STEP_BYTES)
+        groups = by_prompt(having(samples, self.search), self.worst_first)
+        groups.sort(key=lambda group: (group[0].prompt_id, step) != self.followed)
+        shown = [sample for group in groups for sample in group]
+        return Page(step, shown, len(samples), is_cut, library.prompts, library.progress, library.problems)
