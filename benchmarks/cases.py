@@ -5,6 +5,7 @@ from pathlib import Path
 
 from benchmarks import measure
 from benchmarks.report import Result
+from benchmarks.samples import samples
 from benchmarks.tree import RUNS, prepare_tree
 from benchmarks.workloads import LONG, REFERENCE, SMALL, SWEEP, Workload, prepare
 
@@ -85,7 +86,7 @@ def rules(trials: int) -> Iterator[Result]:
 
 
 CASES: dict[str, Callable[[int], Iterator[Result]]] = {
-    case.__name__: case for case in (start, load, cursor, redraw, compare, idle, parse, tree, rules)
+    case.__name__: case for case in (start, load, cursor, redraw, compare, idle, parse, tree, rules, samples)
 }
 
 

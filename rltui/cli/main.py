@@ -12,7 +12,7 @@ import click
 
 from rltui import __version__
 
-COMMANDS = ("ls", "stats", "plot", "export", "check", "explain")
+COMMANDS = ("ls", "stats", "plot", "export", "diff", "check", "explain", "samples")
 _EXAMPLES = """\b
 Examples:
   rltui ./runs                          open every run under a folder
@@ -23,6 +23,7 @@ Examples:
   rltui export ./runs -o all.parquet
   rltui check ./runs                    what is going wrong, and since when
   rltui explain ./runs/a --step 220     what changed there
+  rltui samples ./runs/a --step 220     what the model wrote there
 
 \b
 `rltui open --help` has the app's options; in the app, ? lists the keys.
