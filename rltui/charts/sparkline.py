@@ -9,11 +9,15 @@ from rltui.runs.series import Series
 
 # Short of the full height, so that the rows of a list do not run together.
 BARS = "▁▂▃▄▅▆"
+# Enough points for the means of a few stretches.
+SAMPLED = 4001
 
 
 def sparkline(series: Series, width: int) -> str:
     """The means of equal stretches of points; × for a stretch that has no finite one."""
-    return series.remember(f"sparkline{width}", None, lambda: _sparkline(series.values, width))
+    return series.remember(
+        f"sparkline{width}", None, lambda: _sparkline(series.values[:: 1 + len(series) // SAMPLED], width)
+    )
 
 
 def _sparkline(values: Floats, width: int) -> str:

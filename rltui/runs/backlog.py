@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
+from rltui.parsers.model import Update
 from rltui.runs.log import Log
 
 if TYPE_CHECKING:
+    from rltui.runs.cache import Cached
     from rltui.runs.crew import Crew
 
 # A load below this is over before a worker process has started.
@@ -24,6 +26,7 @@ class Backlog:
         self._members: set[Log] = set()
         self._unsorted = False
         self._crew: Crew | None = None
+        self._cached: dict[Log, tuple[Cached, Iterator[Update]]] = {}
         self._begun: set[Log] = set()
         self._all_bytes = self._finished_bytes = 0
 
@@ -57,10 +60,20 @@ class Backlog:
         if self._queue and not touched:
             log = self._queue[0]
             self._begun.add(log)
-            if not (self._is_wanted(log) and log.poll(self._final)):
+            if not (self._is_wanted(log) and self._read(log)):
                 self._finish(self._queue.popleft())
             touched = [log]
         return touched
+
+    def _read(self, log: Log) -> bool:
+        """Returns whether there is more."""
+        if log in self._cached:
+            entry, updates = self._cached[log]
+            if (update := next(updates, None)) is not None:
+                log.take_over(entry.format, update, None if update.more else entry)
+                return update.more
+            del self._cached[log]
+        return log.poll(self._final)
 
     def close(self) -> None:
         crew, self._crew = self._crew, None
@@ -72,6 +85,13 @@ class Backlog:
         order = sorted(self._queue, key=lambda log: (not log.seems_a_log, -log.modified))
         fresh = [log for log in order if log.is_untouched and log.seems_a_log and log.size >= CREW_FILE_BYTES]
         fresh = [log for log in fresh if self._is_wanted(log)]
+        if sum(log.size for log in fresh) >= CREW_BYTES:
+            from rltui.runs.cache import Cached
+
+            for log in fresh:
+                if log not in self._cached and (entry := Cached.find(log.path)):
+                    self._cached[log] = (entry, entry.updates())
+            fresh = [log for log in fresh if log not in self._cached]
         if self._crew is None and sum(log.size for log in fresh) >= CREW_BYTES:
             from rltui.runs.crew import Crew
 
@@ -92,10 +112,14 @@ class Backlog:
             if delivery.source is not None:
                 self._finish(log)
         if not crew.waiting:
+            from rltui.runs.cache import prune
+
             self.close()
+            prune()
         return touched
 
     def _finish(self, log: Log) -> None:
         self._members.discard(log)
         self._begun.discard(log)
+        self._cached.pop(log, None)
         self._finished_bytes += log.size

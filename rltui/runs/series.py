@@ -78,6 +78,8 @@ class Series(Remembering):
 
     @cached_property
     def varies(self) -> bool:
+        if len(self) and 0 < abs(float(self.values[0]) - float(self.values[-1])) < np.inf:
+            return True
         values = self.finite.values
         if not len(values):
             return False

@@ -6,6 +6,7 @@ import os
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import closing
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from msgspec.structs import replace
 from rltui.parsers.formats import detect
 from rltui.parsers.model import Source, Update
 from rltui.parsers.sample_files import ID as SAMPLES
+from rltui.runs.cache import Recording
 from rltui.runs.table import Table
 
 TICKET_BYTES = 4
@@ -52,21 +54,29 @@ def _read(ticket: int, path: Path, final: bool) -> Iterator[Delivery]:
         yield Delivery(ticket)
         return
     source = found.open(path)
+    with closing(Recording(path, found.id, final)) as recording:
+        for update in _joined_updates(source, final):
+            recording.add(update)
+            yield Delivery(ticket, found.id, update, None if update.more else source)
+            if not update.more:
+                return
+    yield Delivery(ticket)
+
+
+def _joined_updates(source: Source, final: bool) -> Iterator[Update]:
     tables: dict[str, Table] = {}
     send_at = 0.0
     while (update := source.poll(final)) is not None:
         if not update.more and not tables:
-            yield Delivery(ticket, found.id, update, source)
-            return
+            yield update
+            continue
         for batch in update.batches:
-            tables.setdefault(batch.stream, Table()).append(batch, growth=3)
+            if batch.stream not in tables:
+                tables[batch.stream] = Table()
+            tables[batch.stream].append(batch, growth=3)
         send_at = send_at or time.monotonic() + SEND_SECONDS
         if not update.more or time.monotonic() >= send_at:
-            joined = replace(
+            yield replace(
                 update, reset=False, batches=[table.as_batch(name) for name, table in tables.items()]
             )
-            yield Delivery(ticket, found.id, joined, None if update.more else source)
-            if not update.more:
-                return
             tables, send_at = {}, 0.0
-    yield Delivery(ticket)
