@@ -6,7 +6,7 @@ are rasterised in numpy and laid inside. Its figure is global, so only one threa
 
 from __future__ import annotations
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import plotext
@@ -20,21 +20,32 @@ class Frame(NamedTuple):
     labels: str
 
 
-@lru_cache(maxsize=256)
 def frame(columns: int, rows: int, label_width: int, x_ticks: Ticks, y_ticks: Ticks) -> Frame:
     """Ticks are given in cells, from the left and from the bottom."""
-    width = label_width + 1 + columns
-    y_ticks = y_ticks or ((0, ""),)
+    # Each axis is drawn beside a stub of the other: that is quicker, and charts share their x axis.
+    left = _drawn(2, rows, label_width, (), y_ticks)
+    bottom = _drawn(columns, 2, label_width, x_ticks, ())
+    return Frame(tuple(line[: label_width + 1] for line in left[:rows]), bottom[2], bottom[3])
+
+
+@cache
+def _prepare() -> None:
     plotext.clear_figure()
     plotext.theme("clear")
     plotext.limit_size(False, False)
-    plotext.plot_size(width, rows + 2)
     plotext.xaxes(True, False)
     plotext.yaxes(True, False)
+    plotext.scatter([0], [0], marker=" ")
+
+
+@lru_cache(maxsize=512)
+def _drawn(columns: int, rows: int, label_width: int, x_ticks: Ticks, y_ticks: Ticks) -> list[str]:
+    _prepare()
+    width = label_width + 1 + columns
+    x_ticks, y_ticks = x_ticks or ((0, " "),), y_ticks or ((0, ""),)
+    plotext.plot_size(width, rows + 2)
     plotext.xlim(0, max(1, columns - 1))
     plotext.ylim(0, max(1, rows - 1))
-    plotext.xticks([cell for cell, _ in x_ticks] or [0], [label for _, label in x_ticks] or [" "])
+    plotext.xticks([cell for cell, _ in x_ticks], [label for _, label in x_ticks])
     plotext.yticks([cell for cell, _ in y_ticks], [label.rjust(label_width) for _, label in y_ticks])
-    plotext.scatter([0], [0], marker=" ")
-    lines = [line.ljust(width)[:width] for line in plotext.uncolorize(plotext.build()).split("\n")]
-    return Frame(tuple(line[: label_width + 1] for line in lines[:rows]), lines[rows], lines[rows + 1])
+    return [line.ljust(width)[:width] for line in plotext.uncolorize(plotext.build()).split("\n")]

@@ -142,6 +142,7 @@ def _curves(spec: Spec, count: int) -> list[_Curve]:
     curves = []
     for trace in spec.traces:
         points, gaps = _drawable(trace.series.finite, spec.log), trace.series.nonfinite_steps
+        in_view = points.span(spec.low, spec.high)
         raw = _thinned(points, spec, count, gaps)
         if trace.band:
             low, high, line = (
@@ -150,7 +151,7 @@ def _curves(spec: Spec, count: int) -> list[_Curve]:
             )
             curves.append(_Curve(trace, _filled(low, high), line))
         elif trace.weight and points.varies:
-            smooth = _drawable(smoothed(trace.series, trace.weight), spec.log)
+            smooth = _drawable(smoothed(trace.series, trace.weight, in_view.stop - in_view.start), spec.log)
             shows_raw = spec.axes and len(spec.traces) <= MAX_RAW_CURVES
             curves.append(_Curve(trace, raw if shows_raw else None, _thinned(smooth, spec, count, gaps)))
         else:

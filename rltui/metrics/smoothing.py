@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from rltui.runs.series import Series
 
 LEVELS = (0.0, 0.3, 0.6, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999, 0.9999)
 _BLOCK = 32
+# A column of dots then holds hundreds of points, and a curve this smooth hardly moves within a block.
+COARSE_POINTS, COARSE_WEIGHT = 60_000, 0.9
 
 
 def ema(values: Floats, weight: float) -> Floats:
@@ -29,8 +32,7 @@ def ema(values: Floats, weight: float) -> Floats:
 
 def _decayed_sums(values: Floats, weight: float) -> Floats:
     """sums[i] = weight * sums[i - 1] + values[i], a block at a time as one matrix product."""
-    ages = np.arange(_BLOCK) - np.arange(_BLOCK)[:, None]
-    kernel = np.triu(weight ** np.abs(ages).astype(float))
+    kernel = _kernel(weight)
     blocks = np.zeros((-(-len(values) // _BLOCK), _BLOCK))
     blocks.ravel()[: len(values)] = values
     if len(blocks) > 1:
@@ -40,12 +42,36 @@ def _decayed_sums(values: Floats, weight: float) -> Floats:
     return sums
 
 
-def smoothed(series: Series, weight: float) -> Series:
-    """One finite value a step, smoothed."""
+@lru_cache(maxsize=64)
+def _kernel(weight: float) -> Floats:
+    ages = np.arange(_BLOCK) - np.arange(_BLOCK)[:, None]
+    kernel: Floats = np.triu(weight ** np.abs(ages).astype(float))
+    # Denormal numbers would make the product many times slower.
+    kernel[kernel < 1e-30] = 0
+    return kernel
+
+
+def smoothed(series: Series, weight: float, in_view: int = 0) -> Series:
+    """One finite value a step, smoothed. With very many points `in_view`, only every 32nd is given."""
     points = series.per_step
     if not weight or not points.varies:
         return points
+    if min(in_view, len(points)) > COARSE_POINTS and weight >= COARSE_WEIGHT:
+        return points.remember("coarse", weight, lambda: _coarsely(points, weight))
     return points.remember("smoothed", weight, lambda: Series(points.steps, ema(points.values, weight)))
+
+
+def _coarsely(points: Series, weight: float) -> Series:
+    """The same values as `ema` at the end of each block, for a tenth of the work."""
+    lead = len(points) % _BLOCK
+    blocks = points.values[lead:].reshape(-1, _BLOCK)
+    ends = np.arange(lead + _BLOCK, len(points) + 1, _BLOCK)
+    # Weighted first, so that no sum is larger than the largest value.
+    weights = _kernel(weight)[:, -1] * (1 - weight)
+    added = blocks @ weights
+    added[0] += weight**_BLOCK * float(points.values[:lead] @ weights[_BLOCK - lead :])
+    means = _decayed_sums(added, weight**_BLOCK) / -np.expm1(ends * math.log(weight))
+    return Series(points.steps[ends - 1], means)
 
 
 def auto_weight(series: Series) -> float:
@@ -56,7 +82,7 @@ def auto_weight(series: Series) -> float:
 def _auto_weight(values: Floats) -> float:
     if len(values) < 50:
         return 0.0
-    starts = np.linspace(0, len(values) - 3, min(len(values) - 2, 500)).astype(int)
+    starts = np.arange(0, len(values) - 2, 1 + len(values) // 500)
     before, at, after = (values[starts + offset] / 4 for offset in range(3))
     jitter = np.sort(np.abs(2 * at - before - after))[len(starts) // 2]
     low, high = np.sort(at)[[len(at) // 50, -1 - len(at) // 50]]
