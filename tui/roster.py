@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 
 from rltui.charts.chart import Shown, letter_of
@@ -18,10 +19,12 @@ from rltui.metrics.leaderboard import SORT_KEYS, best_run, sort_runs
 from rltui.metrics.settings import AUTOMATIC_COLUMNS, telling_settings
 from rltui.runs.run import Catalog, Problem, Run
 from rltui.runs.select import has_words
-from rltui.runs.series import Series
+from rltui.runs.series import Remembering, Series
 from rltui.tui.fetcher import Fetched
 from rltui.tui.view import FINDINGS, View
 
+ALWAYS_RANKED = 20
+RANK_SECONDS = 10
 _NO_REPORT = Report()
 
 
@@ -34,6 +37,8 @@ class Roster:
     now: float
     reports: Reports = field(default_factory=dict)
     fetched: Fetched | None = None
+    # Handed from scene to scene, for what outlasts a catalog: live runs change often, but seldom their files.
+    lasting: Remembering = field(default_factory=Remembering)
 
     @cached_property
     def in_scope(self) -> list[Run]:
@@ -55,12 +60,28 @@ class Roster:
 
     @cached_property
     def best(self) -> Run | None:
-        return self.catalog.remember("best", (self.entries,), lambda: best_run(self.entries))
+        return next(
+            iter(self._ranked("best", None, lambda: list(filter(None, [best_run(self.entries)])))), None
+        )
+
+    def _ranked(self, topic: str, key: object, rank: Callable[[], list[Run]]) -> list[Run]:
+        """Many live runs are ranked anew only every few seconds; their figures are always the latest."""
+        entries = self.entries
+        is_many = len(entries) > ALWAYS_RANKED and self.catalog.progress is None
+
+        def current() -> list[Run]:
+            version = ([run.id for run in entries], self.now // RANK_SECONDS) if is_many else entries
+            ids = self.lasting.remember(topic, (version, key), lambda: [run.id for run in rank()])
+            return [self.by_id[run_id] for run_id in ids]
+
+        return self.catalog.remember(topic, (entries, key, self.now // RANK_SECONDS), current)
 
     @cached_property
     def settings(self) -> list[str]:
         """The config keys that differ, the most telling first."""
-        return self.catalog.remember("settings", self.view.scope, lambda: _settings(_Configs(self.in_scope)))
+        runs = self.in_scope
+        configs = self.catalog.remember("configs", self.view.scope, lambda: [run.config for run in runs])
+        return self.lasting.remember("settings", (configs,), lambda: telling_settings(runs))
 
     @cached_property
     def fields(self) -> tuple[Field, ...]:
@@ -90,9 +111,9 @@ class Roster:
         """The rows of the run table."""
         key = next((field for field in self.fields if field.id == self.sort_key), self.sort_key)
         moment, reverse = self.moment if isinstance(key, Field) else Moment(), self.view.reverse
-        return self.catalog.remember(
+        return self._ranked(
             "rows",
-            (self.entries, key, reverse, moment),
+            (key, reverse, moment),
             lambda: sort_runs(self.entries, key, reverse, self.now, moment),
         )
 
@@ -199,28 +220,6 @@ class Roster:
             return (*self.catalog.problems, *failed)
 
         return self.catalog.remember("problems", (self.reports,), gather)
-
-
-class _Configs:
-    """Stands for a list of runs by their configs, which stay the same while live runs change."""
-
-    def __init__(self, runs: list[Run]) -> None:
-        self.runs = runs
-        self._key = tuple((run.id, len(run.config)) for run in runs)
-
-    def __hash__(self) -> int:
-        return hash(self._key)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Configs) and all(
-            mine.id == theirs.id and mine.config == theirs.config
-            for mine, theirs in zip(self.runs, other.runs)
-        )
-
-
-@lru_cache(maxsize=1)
-def _settings(configs: _Configs) -> list[str]:
-    return telling_settings(configs.runs)
 
 
 def _within(run: Run, scope: Path | None) -> bool:

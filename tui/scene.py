@@ -30,7 +30,11 @@ class Scene(Roster):
     @cached_property
     def files(self) -> list[FileRow]:
         key = (self.view.flipped_folders, self.view.file_filter)
-        return self.catalog.remember("files", key, lambda: file_rows(self.catalog, *key))
+        catalog = self.catalog
+        logs = catalog.remember("logs", None, lambda: tuple(run.files for run in catalog.runs))
+        return self.lasting.remember(
+            "files", (catalog.roots, catalog.folders, logs, key), lambda: file_rows(catalog, *key)
+        )
 
     @cached_property
     def all_metrics(self) -> list[str]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -58,9 +57,8 @@ def file_rows(catalog: Catalog, flipped: frozenset[Path], words: str) -> list[Fi
     return found
 
 
-@lru_cache(maxsize=1)
 def _run_counts(files: tuple[tuple[Path, ...], ...]) -> Counter[str]:
-    """How many runs lie in or under each path. Live runs change often, but seldom their files."""
+    """How many runs lie in or under each path."""
     return Counter(path for own in files for path in {p for file in own for p in _with_parents(str(file))})
 
 

@@ -11,7 +11,7 @@ from rltui.findings.model import Report
 from rltui.runs.run import Run
 
 # After judging a run again, the reviewer rests this many times as long: for a shown run, and for others.
-SHOWN_REST, OTHER_REST = 20, 100
+SHOWN_REST, OTHER_REST = 20, 300
 PUBLISH_SECONDS = 0.5
 IDLE_SECONDS = 30.0
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -84,7 +85,7 @@ def _windowed(metric: str, series: Series, direction: int) -> Headline:
     means = moving_means(series, window)
     if not direction:
         return Headline(metric, float(means[-1]), None, None, direction)
-    best = int(np.argmax(means * direction))
+    best = int(means.argmax() if direction > 0 else means.argmin())
     return Headline(
         metric, float(means[-1]), float(means[best]), float(series.steps[best + window - 1]), direction
     )
@@ -94,6 +95,11 @@ def headline_window(points: int) -> int:
     return max(1, min(HEADLINE_WINDOW, points // 5))
 
 
+@cache
+def _weights(window: int) -> Floats:
+    return np.full(window, 1 / window)
+
+
 def moving_means(series: Series, window: int) -> Floats:
     # Not by running sums: one huge value would swamp every later mean.
-    return np.convolve(series.values, np.full(window, 1 / window), "valid")
+    return np.correlate(series.values, _weights(window))

@@ -17,7 +17,7 @@ class FilesPane(Pane):
 
     def depends_on(self, scene: Scene) -> object:
         view = scene.view
-        return scene.catalog, view.focus, view.file, view.scope, view.flipped_folders, view.file_filter
+        return scene.files, view.focus, view.file, view.scope, view.file_filter
 
     def _row(self, scene: Scene) -> int:
         row = file_row(scene)
