@@ -21,7 +21,7 @@ demo: .venv/.ready
 	$(BIN)/python -m examples.demo
 
 # Compiled first, as an installed package is, also where Python is told to write no bytecode.
-bench: .venv/.ready
+bench: .venv/.ready .venv-peers/.ready
 	$(BIN)/python -m compileall -q rltui parsers tui
 	$(BIN)/python -m benchmarks $(ARGS)
 
@@ -34,6 +34,12 @@ screenshots: .venv/.ready
 .venv/.ready: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	touch $@
+
+# Compiled, unlike the writers: their start-up is timed.
+.venv-peers/.ready: benchmarks/requirements-peers.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --requirement $<
 	touch $@
 
 .venv-writers/.ready: tests/writers/requirements.txt

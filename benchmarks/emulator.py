@@ -15,6 +15,8 @@ _UNSUPPORTED = re.compile(
 )
 QUERY = re.compile(rb"\x1b\[(?:>?0?c|[56]n|\?\d+\$p)|\x1b\]1[01];\?(?:\x07|\x1b\\)")
 CURSOR_QUERY = b"\x1b[6n"
+FRAME_START, FRAME_END = b"\x1b[?2026h", b"\x1b[?2026l"
+_UP_TO_LAST_MOVE = re.compile(rb".*(?=\x1b\[\d*;?\d*H)", re.DOTALL)
 
 
 class Screen(pyte.Screen):
@@ -51,6 +53,18 @@ def split_unfinished(data: bytes) -> tuple[bytes, bytes]:
 
 def drawable(data: bytes) -> bytes:
     return _UNSUPPORTED.sub(b"", data)
+
+
+def since_last_move(data: bytes) -> bytes:
+    """The end of the output, which is enough to tell where the cursor is."""
+    match = _UP_TO_LAST_MOVE.match(data)
+    return data[match.end() :] if match else data
+
+
+def cursor_report(data: bytes, columns: int, rows: int) -> bytes:
+    screen = Screen(columns, rows)
+    pyte.ByteStream(screen).feed(drawable(data))
+    return b"\x1b[%d;%dR" % (screen.cursor.y + 1, min(screen.cursor.x + 1, columns))
 
 
 def answer(query: bytes, colours: tuple[str, str]) -> bytes:

@@ -9,18 +9,21 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-import psutil
-
 from benchmarks.terminal import BRAILLE, RLTUI, Terminal, fresh_home, is_loaded
+from benchmarks.usage import cpu_seconds
+from benchmarks.workloads import Workload
 from rltui.findings.judge import judge
 from rltui.runs.log import Log
 from rltui.runs.run import Options
 from rltui.runs.workspace import read_once
 
 SIZE = (160, 45)
-LOAD_TIMEOUT = 120
+LOAD_TIMEOUT = 240
 # A repaint has ended after this long without output.
 QUIET = 0.3
+# Several cells, because a spinner is one.
+CURVE = re.compile(BRAILLE.pattern + "{3}")
+_BRAILLE_BYTES = re.compile(rb"\xe2[\xa0-\xa3]")
 
 
 class MeasurementError(Exception):
@@ -28,24 +31,32 @@ class MeasurementError(Exception):
 
 
 @contextmanager
-def app(path: Path) -> Iterator[Terminal]:
-    with (
-        tempfile.TemporaryDirectory() as home,
-        Terminal([RLTUI, path], SIZE, fresh_home(Path(home))) as terminal,
-    ):
-        yield terminal
+def app(path: Path, cache: str | None = None) -> Iterator[Terminal]:
+    """With no saved view, and with an empty cache unless one is given."""
+    with tempfile.TemporaryDirectory() as home:
+        env = fresh_home(Path(home)) | ({"XDG_CACHE_HOME": cache} if cache else {})
+        with Terminal([RLTUI, path], SIZE, env) as terminal:
+            yield terminal
 
 
 def first_chart(terminal: Terminal) -> float:
     """Seconds from the start of the process."""
-    return terminal.wait_for(BRAILLE, LOAD_TIMEOUT, quiet=QUIET) - terminal.started
+    # The raw bytes are watched first, so that pyte takes no CPU from the start.
+    while len(_BRAILLE_BYTES.findall(bytes(terminal.output))) < 100 and not gave_up(terminal):
+        time.sleep(0.01)
+    return terminal.wait_for(CURVE) - terminal.started
 
 
-def loaded(terminal: Terminal, last_step: int) -> float:
+def gave_up(terminal: Terminal) -> bool:
+    return terminal.process.poll() is not None or time.perf_counter() > terminal.started + LOAD_TIMEOUT
+
+
+def loaded(terminal: Terminal, workload: Workload) -> float:
     """Seconds from the start of the process until all is read, with the cursor on the last step."""
 
     def loaded_to_the_last_step(text: str) -> bool:
-        return is_loaded(text) and f"step {last_step:,}" in text
+        top = text.partition("\n")[0]
+        return is_loaded(text) and f" {workload.runs:,} run" in top and f"step {workload.steps:,}" in top
 
     return terminal.wait_for(loaded_to_the_last_step, LOAD_TIMEOUT, quiet=QUIET) - terminal.started
 
@@ -60,12 +71,12 @@ def key_to_paint(terminal: Terminal, keys: Sequence[str], *, redraws_curves: boo
         return BRAILLE.findall(terminal.text) if redraws_curves else terminal.text
 
     samples = []
-    terminal.settle(1)
+    terminal.settle(0.5)
     for key in keys:
         before, written = view(), terminal.bytes_written
         sent = terminal.send(key)
-        while terminal.bytes_written == written and time.perf_counter() < sent + 2:
-            time.sleep(0.05)
+        while terminal.last_read < sent and time.perf_counter() < sent + 2:
+            time.sleep(0.02)
         terminal.settle(QUIET)
         ended = terminal.last_read
         if view() == before:
@@ -82,19 +93,9 @@ def key_to_paint(terminal: Terminal, keys: Sequence[str], *, redraws_curves: boo
 def idle(terminal: Terminal, seconds: float) -> tuple[int, float]:
     """The bytes written, and the share of one core used, while no key is pressed."""
     terminal.settle(1)
-    written, cpu, started = terminal.bytes_written, _cpu_seconds(terminal), time.perf_counter()
+    written, cpu, started = terminal.bytes_written, cpu_seconds(terminal), time.perf_counter()
     time.sleep(seconds)
-    return terminal.bytes_written - written, (_cpu_seconds(terminal) - cpu) / (time.perf_counter() - started)
-
-
-def peak_memory(terminal: Terminal) -> int:
-    """Peak resident bytes of the app and its living children. Outside Linux, the present size."""
-    total = 0
-    for process in _processes(terminal):
-        status = Path(f"/proc/{process.pid}/status")
-        peak = re.search(r"VmHWM:\s*(\d+)", status.read_text()) if status.exists() else None
-        total += int(peak[1]) * 1024 if peak else process.memory_info().rss
-    return total
+    return terminal.bytes_written - written, (cpu_seconds(terminal) - cpu) / (time.perf_counter() - started)
 
 
 def parse_seconds(path: Path) -> float:
@@ -125,14 +126,3 @@ def listing_seconds(path: Path, runs: int) -> float:
     if listed.stdout.count(b"\n") != runs + 1:
         raise MeasurementError(f"not all {runs} runs were listed:\n{listed.stderr.decode()}")
     return seconds
-
-
-def _cpu_seconds(terminal: Terminal) -> float:
-    return sum(sum(process.cpu_times()[:4]) for process in _processes(terminal))
-
-
-def _processes(terminal: Terminal) -> list[psutil.Process]:
-    if terminal.process.poll() is not None:
-        raise MeasurementError(f"the app ended:\n{terminal.text}")
-    process = psutil.Process(terminal.process.pid)
-    return [process, *process.children(recursive=True)]

@@ -6,7 +6,8 @@
         terminal.wait_for("step 500")
 
 A thread stamps each read with its time. pyte is slow, so it sees the bytes only when the screen is
-asked for, and the times that come back are those of the reads.
+asked for, and the times that come back are those of the reads. Queries are answered at once, and a
+read that holds nothing else does not count as a paint.
 """
 
 import contextlib
@@ -22,7 +23,7 @@ import termios
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import pyte
@@ -51,6 +52,7 @@ KEYS = {
 }
 # These describe the caller's terminal, not this one.
 _NOT_INHERITED = {"COLUMNS", "LINES", "COLORTERM", "COLORFGBG", "NO_COLOR", "TERM_PROGRAM", "TMUX"}
+_LONGEST_PAINT = 1 << 16
 
 Condition = str | re.Pattern[str] | Callable[[str], object]
 
@@ -82,6 +84,8 @@ class Terminal:
         self._stream = pyte.ByteStream(self._screen)
         self._screen_lock = threading.RLock()
         self._unseen: deque[tuple[float, bytes]] = deque()
+        self._since_move = b""
+        self._in_frame = False
         self._closing = False
         self._reader = threading.Thread(target=self._read, daemon=True)
 
@@ -181,6 +185,13 @@ class Terminal:
                 raise TimeoutError(f"{cause} before the screen showed {condition!r}:\n{self.text}")
             time.sleep(0.01)
 
+    def replay(self) -> Iterator[tuple[float, str]]:
+        """The time and text of each whole frame that has not been looked at yet."""
+        for _ in range(len(self._unseen)):
+            self._show_next()
+            if not self._in_frame:
+                yield self._shown_at, self._screen.text
+
     def wait_exit(self, timeout: float = 10) -> int:
         """Wait for the program to end and its output to be read; return its exit status."""
         status = self.process.wait(timeout)
@@ -201,6 +212,9 @@ class Terminal:
             if self._unseen:
                 self._shown_at, data = self._unseen.popleft()
                 self._stream.feed(emulator.drawable(data))
+                start, end = data.rfind(emulator.FRAME_START), data.rfind(emulator.FRAME_END)
+                if start != end:
+                    self._in_frame = start > end
 
     def _read(self) -> None:
         held = b""
@@ -211,23 +225,28 @@ class Terminal:
                     continue
                 if not (data := os.read(self._master, 1 << 16)):
                     return
-                self.last_read = time.perf_counter()
+                now = time.perf_counter()
                 self.output += data
                 whole, held = emulator.split_unfinished(held + data)
-                self._take(whole)
+                self._take(whole, now)
 
-    def _take(self, data: bytes) -> None:
+    def _take(self, data: bytes, now: float) -> None:
         start = 0
         for query in emulator.QUERY.finditer(data):
-            self._unseen.append((self.last_read, data[start : query.start()]))
+            self._keep(data[start : query.start()], now)
             start = query.end()
             if query.group() == emulator.CURSOR_QUERY:
-                with self._screen_lock:
-                    cursor = self.screen.cursor
-                    self.send(f"\x1b[{cursor.y + 1};{cursor.x + 1}R")
+                # Bringing the real screen up to date would take as long as a slow link.
+                self.send(emulator.cursor_report(self._since_move, self._screen.columns, self._screen.lines))
             else:
                 self.send(emulator.answer(query.group(), self.colours))
-        self._unseen.append((self.last_read, data[start:]))
+        self._keep(data[start:], now)
+
+    def _keep(self, data: bytes, now: float) -> None:
+        if data:
+            self._unseen.append((now, data))
+            self._since_move = emulator.since_last_move(self._since_move[-_LONGEST_PAINT:] + data)
+            self.last_read = now
 
 
 def is_loaded(text: str) -> bool:

@@ -1,12 +1,13 @@
 """Seeded logs to measure on, written once under .bench/ and reused."""
 
-import json
 import os
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from benchmarks.writers import Columns
@@ -42,6 +43,8 @@ class Workload:
 SMALL = Workload(runs=1, steps=500, metrics=20)
 LONG = Workload(runs=1, steps=100_000, metrics=50)
 SWEEP = Workload(runs=100, steps=2_000, metrics=30)
+LONG_TENFOLD = Workload(runs=1, steps=1_000_000, metrics=50)
+SWEEP_TENFOLD = Workload(runs=1_000, steps=2_000, metrics=30)
 
 
 def columns(workload: Workload, seed: int, ended: float) -> Columns:
@@ -59,11 +62,17 @@ def columns(workload: Workload, seed: int, ended: float) -> Columns:
     return result
 
 
+def json_lines(data: Columns, start: int, stop: int) -> bytes:
+    """Spaced as `json.dumps` does it, which would take minutes over the largest logs."""
+    rows = zip(*(column[start:stop].tolist() for column in data.values()))
+    lines = msgspec.json.Encoder().encode_lines([dict(zip(data, row)) for row in rows])
+    return lines.replace(b'":', b'": ').replace(b',"', b', "')
+
+
 def write_jsonl(folder: Path, data: Columns) -> None:
-    with (folder / "metrics.jsonl").open("w") as file:
+    with (folder / "metrics.jsonl").open("wb") as file:
         for start in range(0, len(data["step"]), 1000):
-            for row in zip(*(column[start : start + 1000].tolist() for column in data.values())):
-                file.write(json.dumps(dict(zip(data, row))) + "\n")
+            file.write(json_lines(data, start, start + 1000))
 
 
 WRITERS: dict[str, Callable[[Path, Columns], None]] = {
@@ -79,6 +88,7 @@ def prepare(workload: Workload, log_format: str = "jsonl") -> Path:
     """The folder that holds the workload's runs."""
     target = CHECKOUT / ".bench" / f"{log_format}-{workload.runs}x{workload.steps}x{workload.metrics}"
     if target.exists():
+        _read_through(target)
         return target
     # Renamed only when whole, so that an interrupted write is never reused.
     partial = target.with_suffix(".partial")
@@ -92,3 +102,12 @@ def prepare(workload: Workload, log_format: str = "jsonl") -> Path:
         for path in folder.rglob("*"):
             os.utime(path, (ended, ended))
     return partial.rename(target)
+
+
+@cache
+def _read_through(folder: Path) -> None:
+    """So that whoever is timed first does not pay for the disk."""
+    for path in filter(Path.is_file, folder.rglob("*")):
+        with path.open("rb") as file:
+            while file.read(1 << 20):
+                pass

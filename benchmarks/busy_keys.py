@@ -1,0 +1,91 @@
+"""Keys during a load.
+
+The screen then changes by itself, so each key is timed to the first whole frame that shows its own effect.
+Keys go out at a fixed pace, and the screen is replayed afterwards, so that pyte takes no CPU from the load.
+"""
+
+import itertools
+import re
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks import measure, usage
+from benchmarks.measure import MeasurementError
+from benchmarks.report import Result, percentile_95
+from benchmarks.terminal import Terminal, is_loaded
+from benchmarks.workloads import LONG, LONG_TENFOLD, SWEEP, SWEEP_TENFOLD, prepare
+
+PACE = 0.11
+_STEP = re.compile(r"step [\d,]+")
+_SMOOTHING = re.compile(r"smooth \S+")
+_HELP = re.compile("─ Keys ─")
+# Each key, and the part of the screen that only such a key changes.
+ROUND = (("l", _STEP), ("}", _SMOOTHING), ("l", _STEP), ("{", _SMOOTHING), ("?", _HELP), ("?", _HELP))
+# This also stops the cursor from following the last step.
+FIRST_KEY, FIRST_EFFECT = "0", re.compile(r"\A.* step 1 ")
+
+Frames = list[tuple[float, str]]
+
+
+def busy(trials: int) -> Iterator[Result]:
+    first_keys = []
+    for name, workload, formats in (
+        ("long", LONG, ["jsonl"] * trials + ["wandb", "tensorboard"]),
+        ("sweep", SWEEP, ["jsonl"] * trials + ["wandb", "tensorboard"]),
+        ("1,000,000 steps", LONG_TENFOLD, ["jsonl"]),
+        ("1,000 runs", SWEEP_TENFOLD, ["jsonl"]),
+    ):
+        waits = []
+        for log_format in formats:
+            first_key, seconds = _type_through_load(prepare(workload, log_format))
+            first_keys.append(first_key)
+            waits += [1000 * each for each in seconds]
+        if not waits:
+            raise MeasurementError(f"{name} was loaded before any key could be timed")
+        yield Result(f"Keys while loading {name}: 95th pct", waits, "ms", 50, statistic=percentile_95)
+    yield Result("Start to first key answered", first_keys, "s")
+
+
+def key_waits(sent: list[tuple[float, re.Pattern[str]]], frames: Frames) -> list[float]:
+    """For each key that was sent while the screen said "loading", the seconds to its effect."""
+    answers, counted = [], 0
+    for at, effect in sent:
+        before = [text for shown, text in frames if shown <= at][-1]
+        counted += not is_loaded(before)
+        was = _first(effect, before)
+        changes = (shown for shown, text in frames if shown > at and _first(effect, text) != was)
+        answers.append(next(changes, float("inf")))
+    # Keys are handled in order, so one that a later key undid unseen was answered along with that key.
+    answers = list(itertools.accumulate(reversed(answers), min))[::-1]
+    return [answer - at for (at, _), answer in zip(sent[:counted], answers)]
+
+
+def _first(effect: re.Pattern[str], text: str) -> str | None:
+    match = effect.search(text)
+    return match.group() if match else None
+
+
+def _type_through_load(path: Path) -> tuple[float, list[float]]:
+    with measure.app(path) as terminal:
+        measure.first_chart(terminal)
+        terminal.send(FIRST_KEY)
+        answered = terminal.wait_for(FIRST_EFFECT, measure.LOAD_TIMEOUT)
+        before = terminal.text
+        frames, sent = [(time.perf_counter(), before)], []
+        while not (is_loaded(frames[-1][1]) or measure.gave_up(terminal)):
+            for key, effect in ROUND:
+                sent.append((terminal.send(key), effect))
+                time.sleep(PACE)
+            if not _seems_busy(terminal):
+                terminal.settle(measure.QUIET, timeout=1)
+                frames += terminal.replay()
+        frames += terminal.replay()
+    return answered - terminal.started, key_waits(sent, frames)
+
+
+def _seems_busy(terminal: Terminal) -> bool:
+    """Whether it works with no key to answer."""
+    before = usage.cpu_seconds(terminal)
+    time.sleep(PACE)
+    return usage.cpu_seconds(terminal) - before > PACE / 3
