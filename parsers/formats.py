@@ -19,22 +19,23 @@ from rltui.parsers import (
 from rltui.parsers.files import open_regular
 from rltui.parsers.jsontext import document_in
 from rltui.parsers.model import Format, NoLog, Refused
+from rltui.parsers.run_limit import with_run_limit
 from rltui.parsers.tables import formats as tables
 
 # Tried in this order.
 FORMATS = (
     events.FORMAT,
-    trackers.MLFLOW,
-    trackers.TRACKIO,
+    with_run_limit(trackers.MLFLOW),
+    with_run_limit(trackers.TRACKIO),
     wandb.FORMAT,
-    sample_files.DOCUMENT,
+    with_run_limit(sample_files.DOCUMENT),
     trainer_state.FORMAT,
-    jsonl.FORMAT,
-    sample_files.FORMAT,
+    with_run_limit(jsonl.FORMAT),
+    with_run_limit(sample_files.FORMAT),
     config.FORMAT,
-    json_document.FORMAT,
+    with_run_limit(json_document.FORMAT),
     tables.MONITOR,
-    tables.CSV,
+    with_run_limit(tables.CSV),
     console.FORMAT,
 )
 

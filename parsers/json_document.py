@@ -16,7 +16,7 @@ from rltui.parsers.rows import rows_to_batches
 ROWS_PER_BATCH = 1000
 # What a series needs: a list, a key that is a step, or a second object.
 _SERIES_SIGN = re.compile(rb'\[\s*[-\d\[{"NIn]|"\d+"\s*:|\}\s*\{')
-_SECOND_OBJECT = re.compile(rb"^(?:\{.*)?\}\s*,?\s*\n\{", re.MULTILINE)
+_SECOND_OBJECT = re.compile(rb"^(?:\{.*)?\}(?:\s*,)?\s*\n\{", re.MULTILINE)
 
 
 def parse(stem: str, data: bytes) -> Iterator[Batch]:

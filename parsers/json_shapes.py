@@ -104,7 +104,7 @@ class _Parts:
     def _add_series(self, name: str, inner: str, item: Any) -> bool:
         if _is_by_step(item) and 2 * sum(map(_is_cell, item.values())) >= len(item):
             for step, cell in item.items():
-                self.by_step[int(step[:30])][name] = cell
+                self.by_step[int(step.strip()[:30])][name] = cell
         elif not isinstance(item, list):
             return False
         elif 2 * sum(map(_is_cell, item)) >= len(item):  # the others are reported as no numbers
@@ -124,7 +124,9 @@ def _have_steps(rows: list[Row]) -> bool:
 
 def _read_object(value: dict[str, Any]) -> Reading | None:
     if _is_by_step(value):
-        rows = [{"step": int(step[:30]), **row} for step, row in value.items() if isinstance(row, dict)]
+        rows = [
+            {"step": int(step.strip()[:30]), **row} for step, row in value.items() if isinstance(row, dict)
+        ]
         is_log = (
             len(rows) == len(value) and are_metric_rows(rows) and any(map(_is_fraction, rows[-1].values()))
         )
@@ -166,10 +168,10 @@ def _add_lists(lists: dict[str, list[Any]], reading: Reading) -> None:
     series = {name: items for name, items in lists.items() if items and name not in axes}
     in_epochs = all((step_rank(key) or 0) >= EPISODE for key in axes.values())
     tables: dict[str | None, dict[str, list[Any]]] = defaultdict(dict)
+    best = {len(lists[axis]): axis for axis in reversed(by_rank)}
+    best_in_group = {(len(lists[axis]), axis.rpartition("/")[0]): axis for axis in reversed(by_rank)}
     for name, items in series.items():
-        fitting = [axis for axis in by_rank if len(lists[axis]) == len(items)]
-        group = name.rpartition("/")[0]
-        axis = next((axis for axis in fitting if axis.rpartition("/")[0] == group), next(iter(fitting), None))
+        axis = best_in_group.get((len(items), name.rpartition("/")[0]), best.get(len(items)))
         if axis is not None or in_epochs:
             tables[axis][name] = items
         else:
@@ -179,8 +181,11 @@ def _add_lists(lists: dict[str, list[Any]], reading: Reading) -> None:
             table["step" if len(tables) > 1 else axes[axis]] = lists[axis]
         elif len(tables) > 1 or reading.rows:
             table["step"] = list(range(1, max(map(len, table.values())) + 1))
-        for place in range(max(map(len, table.values()))):
-            reading.rows.append({name: items[place] for name, items in table.items() if place < len(items)})
+        rows: list[Row] = [{} for _ in range(max(map(len, table.values())))]
+        for name, items in table.items():
+            for row, item in zip(rows, items):
+                row[name] = item
+        reading.rows.extend(rows)
 
 
 def _counts(items: list[Any]) -> bool:

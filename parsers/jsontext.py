@@ -5,17 +5,22 @@ from __future__ import annotations
 import codecs
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import msgspec
 
 # Takes the whole of a table's `|---|` rule.
 _LEFT_PIPES = re.compile(rb"^[ \t]*\|(?:[ \t|:-]*(?=\r?$)|[ \t|]*)", re.MULTILINE)
-_RIGHT_PIPES = re.compile(rb"\|[ \t|]*(?=\r?$)", re.MULTILINE)
+# Inner pipes are matched too, and put back, so that none is looked at twice.
+_RIGHT_PIPES = re.compile(rb"\|[ \t|]*(?=\r?$)|(\|[ \t|]*)", re.MULTILINE)
 _START = re.compile(rb'^[ \t]*(?:\{\s*(?:["}]|\Z)|\[\s*(?:[\[{]|\Z))', re.MULTILINE)
 _OBJECT_START = re.compile(r'\{\s*"')
 _TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?|[][{},]')
+_ESCAPE = re.compile(r"\\(?:\\|ud[89ab]\w\w\\ud[c-f]\w\w|(ud[89a-f][\da-f]{2}))", re.IGNORECASE)
+_FIRST_WINDOW = 1024
+_LONGEST_WORD = 16
+_DEEPEST_MENDED = 50
 
 # Python's own reader takes bare NaN and tells where a value ends, but is several times slower.
 LENIENT = json.JSONDecoder(strict=False)
@@ -35,7 +40,7 @@ def unwrap(data: bytes) -> bytes:
     """Remove a byte-order mark, and the table pipes around pasted lines."""
     data = data.removeprefix(codecs.BOM_UTF8)
     if b"|" in data and _LEFT_PIPES.search(data):
-        return _RIGHT_PIPES.sub(b"", _LEFT_PIPES.sub(b"", data))
+        return _RIGHT_PIPES.sub(rb"\1", _LEFT_PIPES.sub(b"", data))
     return data
 
 
@@ -59,15 +64,31 @@ def decode_document(document: bytes) -> Any:
     try:
         return FAST.decode(quote_nonfinite(document))
     except FAST_ERRORS:
-        return value_at(as_text(document), 0)[0]
+        return first_value(as_text(document))[0]
 
 
-def value_at(text: str, start: int) -> tuple[Any, int]:
-    """The value that begins at `start`, and where it ends. Raises ValueError."""
+def first_value(text: str) -> tuple[Any, int]:
+    """The value that the text begins with, and where it ends. Raises ValueError."""
     try:
-        return LENIENT.raw_decode(text, start)
+        return LENIENT.raw_decode(_without_half_pairs(text))
     except RecursionError:
         raise ValueError("nested too deeply") from None
+
+
+def only_value(text: str | bytes, parse_int: Callable[[str], Any] | None = None) -> Any:
+    """Raises ValueError."""
+    text = text if isinstance(text, str) else as_text(text)
+    try:
+        return json.loads(_without_half_pairs(text), parse_int=parse_int)
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
+
+
+def _without_half_pairs(text: str) -> str:
+    """Python reads half a surrogate pair, but cannot print it. The length stays the same."""
+    if "\\ud" not in text and "\\uD" not in text:
+        return text
+    return _ESCAPE.sub(lambda escape: "\\ufffd" if escape[1] else escape[0], text)
 
 
 def closed_early(text: str, error: ValueError) -> tuple[Any, int]:
@@ -79,14 +100,17 @@ def closed_early(text: str, error: ValueError) -> tuple[Any, int]:
         sign = token[0]
         if sign in ("[", "{"):
             open_brackets.append("]" if sign == "[" else "}")
+            if len(open_brackets) > _DEEPEST_MENDED:
+                end = token.start()
+                break
         elif sign in ("]", "}") and open_brackets:
             open_brackets.pop()
         # Never within a row, whose other values would go missing unseen.
         in_row = open_brackets[-2:] == ["]", "}"] or open_brackets[-2:] == ["]", "]"]
-        if sign in (",", "]", "}") and not in_row and len(open_brackets) < 50:
+        if sign in (",", "]", "}") and not in_row:
             cut, closing = token.start() if sign == "," else token.end(), "".join(reversed(open_brackets))
     try:
-        value = value_at(text[:cut] + closing, 0)[0]
+        value = first_value(text[:cut] + closing)[0]
     except ValueError:
         value = None
     return value, text.count("\n", 0, end) + 1
@@ -95,18 +119,24 @@ def closed_early(text: str, error: ValueError) -> tuple[Any, int]:
 def objects_in(text: str, start: int = 0) -> Iterator[tuple[dict[str, Any] | None, int, int]]:
     """Each object in damaged text, with its start and end; None for one that is broken."""
     while found := _OBJECT_START.search(text, start):
+        value, start = _object_at(text, found.start())
+        yield value, found.start(), start
+
+
+def _object_at(text: str, start: int) -> tuple[dict[str, Any] | None, int]:
+    """The object, or None, and where to look on: an object nested before a break is no row."""
+    # Read through a window, since each error counts the lines of all the text before it.
+    size = _FIRST_WINDOW
+    while True:
         try:
-            value, start = value_at(text, found.start())
-        except ValueError as error:
-            start = _after_break(text, found.start(), error)
-            yield None, found.start(), start
+            value, length = first_value(text[start : start + size])
+        except json.JSONDecodeError as error:
+            may_go_on = error.pos > size - _LONGEST_WORD or error.msg.startswith("Unterminated")
+            if not may_go_on or start + size >= len(text):
+                # A record cut inside a string takes the next record's opening `{"` for its closing quote.
+                return None, start + max(1, error.pos - 2)
+            size *= 8
+        except ValueError:
+            return None, len(text)
         else:
-            yield value, found.start(), start
-
-
-def _after_break(text: str, start: int, error: ValueError) -> int:
-    """Where to look on: a new record may begin at the break, but an object nested before it is no row."""
-    if not isinstance(error, json.JSONDecodeError):
-        return len(text)
-    # A record cut inside a string takes the next record's opening `{"` for its closing quote.
-    return max(start + 1, error.pos - 2)
+            return value, start + length

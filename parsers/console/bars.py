@@ -23,7 +23,7 @@ class Bar(NamedTuple):
 
 
 def bar_in(line: str, raw_line: str) -> Bar | None:
-    found = _BAR.search(line)
+    found = _BAR.search(line, 0, line.rfind("]") + 1)
     if not found:
         return None
     title = line[: found.start()].rstrip("0123456789").strip()

@@ -11,9 +11,10 @@ from rltui.parsers.console.words import names_a_metric
 from rltui.parsers.keys import SUFFIXED, step_rank
 from rltui.parsers.rows import Row, number_in
 
+# A quote that never closes takes the rest, or each later quote would search the rest again.
 _TOKEN = re.compile(
-    r"""(?P<json>"(?:[^"\\]|\\.)*")|'(?P<text>(?:[^'\\]|\\.)*)'"""
-    r"|(?:np\.\w+|tensor|array)\((?P<wrapped>[^,()\[]*)[^()]*\)"
+    r"""(?P<json>"[^"\\]*(?:\\.[^"\\]*)*"?)|'(?P<text>[^'\\]*(?:\\.[^'\\]*)*)'?"""
+    r"|(?:np\.\w+|tensor|array)\((?P<wrapped>[^,()\[]*)(?:[,\[][^()]*)?\)"
     r"|(?P<object><[^<>]*>)|(?P<word>-?\b[A-Za-z]+\b)|(?P<bracket>[()])"
 )
 _WORDS = {"True": "true", "False": "false", "None": "null", "true": "true", "false": "false", "null": "null"}

@@ -8,7 +8,9 @@ from rltui.parsers.rows import seconds_in
 
 _ESCAPE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # Ray, torchrun and srun. One space is theirs; any more is the line's own indent.
-_PROCESS = re.compile(r"(?:\([^()]*\bpid=\d+[^()]*\)|\[(?:rank|default)\d+\]:|\d{1,4}:(?= ))(?: |$)")
+_PROCESS = re.compile(
+    r"(?:\([^()]{0,200}\bpid=\d[^()]{0,200}\)|\[(?:rank|default)\d+\]:|\d{1,4}:(?= ))(?: |$)"
+)
 _TIME = re.compile(
     r"(\d{4})[-/](\d\d)[-/](\d\d)[ T_](\d\d:\d\d:\d\d)(?:[.,](\d{1,6})\d*)?(Z|[+-]\d\d:?\d\d)?"
 )
@@ -18,9 +20,10 @@ _TIME_WITHIN = 80
 def without_wrapping(line: str) -> str:
     if "\x1b" in line:
         line = _ESCAPE.sub("", line).rstrip()
-    while found := _PROCESS.match(line):
-        line = line[found.end() :]
-    return line
+    start = 0
+    while found := _PROCESS.match(line, start):
+        start = found.end()
+    return line[start:]
 
 
 def time_in(prefix: str) -> float | None:

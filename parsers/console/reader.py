@@ -158,7 +158,7 @@ class LineReader:
         text = text[: text.rfind("}") + 1] or text
         row = dicts.numbers_in(text) or dicts.dict_in(text)
         if row is None:
-            if self.has_rows and text.startswith(("{'loss':", '{"step":')):
+            if self.has_rows and text.startswith(("{'loss':", "{'step':", '{"step":')):
                 self.faults.append(Fault("a line of metrics is cut short or garbled", f"byte {offset}"))
         elif prefix and (step := dicts.step_before(prefix)) is not None:
             if dicts.holds_metrics(row, prefix, stepped=True):

@@ -13,7 +13,8 @@ from rltui.parsers.rows import Row
 START = re.compile(r"(?<![\w/])step:\d+ - (?=[^\s:]+:\S)")
 # W&B's `output.log` keeps this many characters of a line.
 _CUT_LENGTH = 4096
-_NEXT_PROCESS = re.compile(r"\([^()]*\bpid=\d+[^()]*\) ?")
+_MOST_PATTERN_KEYS = 2000
+_NEXT_PROCESS = re.compile(r"\([^()]{0,200}\bpid=\d[^()]{0,200}\) ?")
 _WRAPPED = re.compile(r"(?:np\.\w+|tensor)\(([^,()]*).*")
 
 
@@ -50,14 +51,17 @@ class VerlLines:
             if colon:
                 row[key if row else STEP] = _value(text)
         keys = list(row)
-        self._pattern = _pattern(tuple(keys)) if keys == self._keys else None
+        self._pattern = (
+            _pattern(tuple(keys)) if keys == self._keys and len(keys) <= _MOST_PATTERN_KEYS else None
+        )
         self._keys = keys
         return _without_second_step(row)
 
 
 @lru_cache(maxsize=16)
 def _pattern(keys: tuple[str, ...]) -> re.Pattern[str]:
-    value = r":(?:np\.float64\()?([^ ]*[^ )])\)?"
+    # A value must match in one way only, or a line that differs near its end takes 2**keys tries.
+    value = r":(?:np\.float64\(|(?!np\.float64\())([^ ]*[^ )])\)?"
     return re.compile(" - ".join(re.escape(key) + value for key in ("step", *keys[1:])))
 
 

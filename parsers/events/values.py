@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import json
 from typing import Any
 
 import numpy as np
 from google.protobuf.message import DecodeError
 
+from rltui.parsers.jsontext import only_value
 from rltui.parsers.protos import build_messages
 from rltui.parsers.rows import flatten_config, number_in
 
@@ -109,8 +109,8 @@ def settings_in(value: Any) -> dict[str, Any]:
         return {}
     text = text_of(value.tensor.strings[0])
     try:
-        document = json.loads(text)
-    except (ValueError, RecursionError):
+        document = only_value(text)
+    except ValueError:
         document = _markdown_table(text)
     return flatten_config(document, prefix) if isinstance(document, dict) else {}
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import codecs
+import os
 from collections.abc import Iterator
 from functools import partial
 from io import BytesIO
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from rltui.parsers.files import GrowingFile, RewrittenFile
 from rltui.parsers.jsontext import FAST, FAST_ERRORS, as_text, decode_document, objects_in
@@ -19,6 +20,8 @@ from rltui.parsers.samples.fields import numbers_of, single_rows
 from rltui.parsers.samples.keys import step_in_name
 
 BROKEN_LINE = "not a whole JSON object"
+MAX_PARQUET_ROWS = 1_000_000
+MAX_UNPACKED_BYTES = 1024 * 1024 * 1024
 _BATCH_ROWS = 256
 
 
@@ -38,7 +41,7 @@ def rows_in_document(file: BinaryIO) -> Iterator[Row]:
     """Of a parquet file or a W&B table, one for each completion. Raises Refused."""
     is_parquet = file.read(4) == PARQUET_MARK
     file.seek(0)
-    for row in _parquet_rows(file) if is_parquet else _table_rows(file.read()):
+    for row in _parquet_rows(file) if is_parquet else _table_rows(file):
         yield from single_rows(row)
 
 
@@ -47,15 +50,39 @@ def _parquet_rows(file: BinaryIO) -> Iterator[Row]:
     import pyarrow.parquet
 
     try:
-        for batch in pyarrow.parquet.ParquetFile(file).iter_batches(_BATCH_ROWS, use_threads=False):
+        parquet = pyarrow.parquet.ParquetFile(file)
+        unpacked = 0
+        for batch in parquet.iter_batches(_rows_at_once(parquet.metadata), use_threads=False):
+            if (unpacked := unpacked + batch.nbytes) > MAX_UNPACKED_BYTES:
+                raise _too_large()
             yield from batch.to_pylist()
-    except (pyarrow.ArrowException, OSError, ValueError):
+    except (pyarrow.ArrowException, OSError, ValueError, OverflowError):
         raise Refused("the parquet file is unfinished or damaged") from None
 
 
-def _table_rows(data: bytes) -> list[Row]:
+def _rows_at_once(metadata: Any) -> int:
+    """Raises Refused, since a few bytes of parquet can stand for billions of values."""
+    groups = [metadata.row_group(number) for number in range(metadata.num_row_groups)]
+    chunks = [group.column(number) for group in groups for number in range(group.num_columns)]
+    if max(metadata.num_rows, sum(group.num_rows for group in groups)) > MAX_PARQUET_ROWS:
+        raise Refused(f"the parquet file has over {MAX_PARQUET_ROWS:,} rows")
+    if sum(max(chunk.total_uncompressed_size, 8 * chunk.num_values) for chunk in chunks) > MAX_UNPACKED_BYTES:
+        raise _too_large()
+    # A text that is stored once may fill its whole group, and be repeated in every row.
+    largest: int = max([1, *(group.total_byte_size for group in groups)])
+    return max(1, min(_BATCH_ROWS, MAX_UNPACKED_BYTES // 4 // largest))
+
+
+def _too_large() -> Refused:
+    return Refused(f"the parquet file unpacks to over {MAX_UNPACKED_BYTES >> 20} MB")
+
+
+def _table_rows(file: BinaryIO) -> list[Row]:
+    if file.seek(0, os.SEEK_END) > MAX_UNPACKED_BYTES:
+        raise Refused(f"the table is read whole, and is over the limit of {MAX_UNPACKED_BYTES >> 20} MB")
+    file.seek(0)
     try:
-        table = decode_document(data)
+        table = decode_document(file.read())
         columns = list(map(str, table["columns"]))
         return [dict(zip(columns, cells)) for cells in table["data"]]
     except (ValueError, KeyError, TypeError):

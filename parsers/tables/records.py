@@ -11,6 +11,8 @@ from rltui.parsers.model import Fault
 
 # Put after the last line: if a record swallows it, that record's quote is still open.
 _PROBE = "\n"
+# Each may have had the rest of the text searched. After so many, no cell spans lines.
+MAX_OPEN_QUOTES = 20
 
 
 class Record(NamedTuple):
@@ -38,15 +40,16 @@ def split_records(text: str, delimiter: str, first_line: int, final: bool) -> Sp
     """`text` is whole lines. A quote that never closes costs only the line on which it opens."""
     lines = [line.removeprefix("\ufeff") + "\n" for line in text.split("\n")[:-1]]
     records: list[Record] = []
-    faults: list[Fault] = []
-    done = 0
+    faults: dict[str, Fault] = {}
+    done = failures = 0
     while done < len(lines):
         start = done
-        rest = (lines[index] if index < len(lines) else _PROBE for index in range(start, len(lines) + 1))
+        end = len(lines) if failures < MAX_OPEN_QUOTES else start + 1
+        rest = (lines[index] if index < end else _PROBE for index in range(start, end + 1))
         reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True)
         try:
             for cells in reader:
-                if start + reader.line_num > len(lines):
+                if start + reader.line_num > end:
                     break
                 if any(map(str.strip, cells)):
                     records.append(Record(first_line + done, cells))
@@ -54,9 +57,12 @@ def split_records(text: str, delimiter: str, first_line: int, final: bool) -> Sp
         except csv.Error:
             cause = f"a quote is not closed, or a cell has over {csv.field_size_limit():,} characters"
         else:
-            if done == len(lines) or not final:
+            if done == end:
+                continue
+            if end == len(lines) and not final:
                 break
             cause = "a quote is not closed"
-        faults.append(Fault(cause, f"line {first_line + done}"))
-        done += 1
-    return Split(records, faults, "".join(lines[done:]))
+        seen = faults.get(cause) or Fault(cause, f"line {first_line + done}", 0)
+        faults[cause] = Fault(cause, seen.place, seen.count + 1)
+        done, failures = done + 1, failures + 1
+    return Split(records, list(faults.values()), "".join(lines[done:]))

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import math
 import sqlite3
 from typing import ClassVar
 
 import numpy as np
 
+from rltui.parsers.jsontext import only_value
 from rltui.parsers.keys import GLOBAL_STEP, step_rank
 from rltui.parsers.model import STEP, TIME, Batch, Column, Facts, Fault
 from rltui.parsers.rows import Row, flatten_config, lane_key, rows_to_batch, seconds_in
@@ -73,8 +73,8 @@ def _run_column(columns: set[str]) -> str:
 
 def _object_in(text: object) -> Row | None:
     try:
-        found = json.loads(text) if isinstance(text, str | bytes) else None
-    except (ValueError, RecursionError):
+        found = only_value(text) if isinstance(text, str | bytes) else None
+    except ValueError:
         return None
     return found if isinstance(found, dict) else None
 

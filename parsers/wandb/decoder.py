@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import re
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
+from rltui.parsers.jsontext import only_value
 from rltui.parsers.model import SYSTEM, TIME, Batch, Column, Facts, Fault
 from rltui.parsers.rows import flatten_config
 from rltui.parsers.wandb.blocks import RecordCutter, Records
@@ -90,7 +90,7 @@ class _Gatherer:
             key = key_of(item)
             if key[0] != _CLIENTS_OWN:
                 try:
-                    self._facts.config.update(flatten_config({".".join(key): json.loads(item.value_json)}))
+                    self._facts.config.update(flatten_config({".".join(key): only_value(item.value_json)}))
                 except UNREADABLE:
                     self._faults.append(Fault("a setting cannot be read", f"byte {place}"))
 

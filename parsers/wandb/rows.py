@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import lru_cache
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 from google.protobuf.message import DecodeError
 
+from rltui.parsers.jsontext import only_value
 from rltui.parsers.model import Batch, Column, Fault, Floats, Ints
 from rltui.parsers.rows import MAX_DEPTH, number_in
 from rltui.parsers.wandb.items import Items, split_items
@@ -105,7 +105,7 @@ def _leaves_in(data: bytes) -> Leaves:
     item = Item.FromString(data)
     value: Any = None
     if text := item.value_json or item.json:
-        value = None if text.startswith(b"[") else json.loads(text, parse_int=float)
+        value = None if text.startswith(b"[") else only_value(text, parse_int=float)
     elif item.text:
         value = item.text.decode(errors="replace")
     elif typed := item.number or item.integer or item.boolean:

@@ -163,20 +163,27 @@ class _Reading:
     def _set_other_axis_apart(self) -> tuple[str, ...]:
         """A group whose own counter runs far ahead, as NeMo-RL's `ray/` does, is on another axis."""
         steps = self._steps.values
+        leaders: list[tuple[str, float]] | None = None
         for counter in self._layout.counters:
             rows, values = self._table.column(counter)
             prefix = counter.partition("/")[0] + "/"
             if values[-1] == steps[rows][-1]:
-                others = (
-                    name
-                    for name in self._table.names
-                    if not name.startswith((prefix, "\0", *self._steps.columns))
-                )
-                reach = max((steps[self._table.column(name)[0]].max() for name in others), default=np.inf)
+                leaders = self._furthest_groups() if leaders is None else leaders
+                reach = next((reach for group, reach in leaders if group != prefix), np.inf)
                 if values[-1] > 2 * reach > 0:
                     self._on_axis = steps <= reach
                     return (f"{prefix}* is counted by {counter}, not by the run's steps",)
         return ()
+
+    def _furthest_groups(self) -> list[tuple[str, float]]:
+        """The prefixes of the two groups of metrics that reach the highest steps, with those steps."""
+        reaches: dict[str, float] = {}
+        for name in self._table.names:
+            if not name.startswith(("\0", *self._steps.columns)):
+                group = name[: name.find("/") + 1]
+                reach = self._steps.values[self._table.column(name)[0]].max()
+                reaches[group] = max(reach, reaches.get(group, reach))
+        return sorted(reaches.items(), key=lambda item: -item[1])[:2]
 
     def _take_total(self) -> None:
         """A `total_steps` that stays ahead of the steps is the plan; one that rises with them is a count."""
