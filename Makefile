@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: accuracy test test-writers lint demo bench screenshots
+.PHONY: accuracy fuzz test test-writers lint demo bench screenshots
 
 test: .venv/.ready
 	$(BIN)/python -m pytest -q -n auto --maxprocesses 4
@@ -25,6 +25,9 @@ bench: .venv/.ready .venv-peers/.ready
 	$(BIN)/python -m compileall -q rltui parsers tui
 	$(BIN)/python -m benchmarks $(ARGS)
 
+fuzz: .venv-fuzz/.ready
+	.venv-fuzz/bin/python -m fuzz $(ARGS)
+
 accuracy: .venv/.ready
 	$(BIN)/python -m benchmarks.accuracy
 
@@ -37,6 +40,11 @@ screenshots: .venv/.ready
 	touch $@
 
 # Compiled, unlike the writers: their start-up is timed.
+.venv-fuzz/.ready: pyproject.toml
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --editable . "atheris>=2.3,<4"
+	touch $@
+
 .venv-peers/.ready: benchmarks/requirements-peers.txt
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet --requirement $<

@@ -1,0 +1,1 @@
+"""Fuzzes every parser with atheris. Run by `make fuzz`, outside CI."""

@@ -1,0 +1,51 @@
+"""Reads a file as `Log` does, but lets out the exceptions that it would turn into a problem."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from pathlib import Path
+
+from rltui.parsers.formats import detect
+from rltui.parsers.model import NoLog, Refused, Replaced
+from rltui.parsers.samples.index import FileIndex
+from rltui.runs.history import History, read_history
+from rltui.runs.table import Snapshot, Table
+
+
+def read_log(path: Path) -> None:
+    try:
+        tables = _tables(path)
+    except (NoLog, Refused, Replaced):
+        return
+    for table in tables.values():
+        _check(read_history(Snapshot(table), None))
+
+
+def read_samples(path: Path) -> None:
+    read_log(path)
+    index = FileIndex(path)
+    index.extend(math.inf)
+    for step in index.ranges:
+        for sample in index.read(step):
+            assert isinstance(sample.prompt_id, int)
+
+
+def _tables(path: Path) -> dict[str, Table]:
+    source = detect(path).open(path)
+    tables: dict[str, Table] = defaultdict(Table)
+    while update := source.poll(True):
+        for batch in update.batches:
+            tables[batch.stream].append(batch)
+        if not update.more:
+            break
+    return tables
+
+
+def _check(history: History) -> None:
+    for name, series in history.series.items():
+        name.encode()  # a terminal cannot be sent half a surrogate pair
+        assert len(series.steps) == len(series.values)
+        assert (series.steps[1:] >= series.steps[:-1]).all(), "steps are out of order"
+    for attempt in history.attempts:
+        _check(attempt)

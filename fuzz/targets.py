@@ -1,0 +1,88 @@
+"""What each target does with an input, and the inputs that it starts from."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from fuzz import containers, seeds
+from fuzz.reading import read_log, read_samples
+from rltui.metrics.filters import filter_runs
+from rltui.runs.run import Options, Run
+from rltui.runs.workspace import read_once
+
+
+class Target(NamedTuple):
+    run: Callable[[Path, bytes], None]  # is given a scratch folder
+    seeds: list[bytes]
+
+
+def _written(path: Path, data: bytes) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.unlink(missing_ok=True)  # some file systems flush a file that is truncated
+    path.write_bytes(data)
+    return path
+
+
+def _file(name: str, inputs: list[bytes], wrap: Callable[[bytes], bytes] = bytes) -> Target:
+    return Target(lambda folder, data: read_log(_written(folder / name, wrap(data))), inputs)
+
+
+def _database(tables: dict[str, str], inputs: list[bytes]) -> Target:
+    return Target(
+        lambda folder, data: read_log(containers.write_database(folder / "store.db", tables, data)), inputs
+    )
+
+
+def _mlflow_files(folder: Path, data: bytes) -> None:
+    meta, *parts = [*data.split(containers.GAP), b"", b"", b""]
+    for name, part in zip(("metrics/loss", "metrics/eval/kl", "params/lr"), parts):
+        _written(folder / "run" / name, part)
+    read_log(_written(folder / "run" / "meta.yaml", b"artifact_uri: a\nexperiment_id: '0'\n" + meta))
+
+
+def _samples(folder: Path, data: bytes) -> None:
+    read_samples(_written(folder / "completions", data))
+
+
+@cache
+def _runs() -> tuple[Run, ...]:
+    return tuple(read_once([seeds.FIXTURES / "mlflow", seeds.FIXTURES / "csv"], Options()).runs)
+
+
+def _filter(folder: Path, data: bytes) -> None:
+    filter_runs(_runs(), data.decode(errors="replace"), now=0.0)
+
+
+_EVENTS = seeds.record_groups(containers.event_records, "tensorboard/*", 20)
+_WANDB = seeds.record_groups(containers.wandb_records, "wandb/*", 6)
+_ANY = [
+    *seeds.JSONL,
+    *seeds.JSON,
+    *seeds.CSV,
+    *seeds.CONSOLE,
+    *map(containers.event_file, _EVENTS[:3]),
+    *map(containers.wandb_file, _WANDB[:3]),
+]
+
+TARGETS = {
+    "jsonl": _file("log.jsonl", seeds.JSONL),
+    "json": _file("log.json", seeds.JSON),
+    "trainer-state": _file("trainer_state.json", seeds.TRAINER_STATE),
+    "csv": _file("log.csv", seeds.CSV + seeds.fixtures("csv/*")),
+    "sb3-monitor": _file("monitor.csv", seeds.MONITOR),
+    "console": _file("train.log", seeds.CONSOLE),
+    "tensorboard": _file("events.out.tfevents.1", _EVENTS, containers.event_file),
+    "wandb": _file("run-a.wandb", _WANDB, containers.wandb_file),
+    "mlflow-files": Target(_mlflow_files, seeds.MLFLOW_FILES),
+    "mlflow-rows": _database(containers.MLFLOW_TABLES, seeds.MLFLOW_ROWS),
+    "trackio-rows": _database(containers.TRACKIO_TABLES, seeds.TRACKIO_ROWS),
+    "yaml-config": _file("config.yaml", seeds.YAML),
+    "json-config": _file("config.json", seeds.JSON_CONFIG),
+    "samples": Target(_samples, seeds.SAMPLES + seeds.fixtures("trl-job/completions/*01.parquet")),
+    # Nothing in its name but what a damaged event file needs, and checksums as they come.
+    "detection": _file("tfevents", _ANY),
+    "filter": Target(_filter, seeds.FILTERS),
+}

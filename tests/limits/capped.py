@@ -1,0 +1,71 @@
+"""Reads hostile files under a cap on memory and processor time, and prints what came of each.
+
+`python -m tests.limits.capped FOLDER` reads them all in one process, since starting takes longer than most.
+"""
+
+from __future__ import annotations
+
+import json
+import resource
+import shutil
+import signal
+import sys
+import warnings
+from pathlib import Path
+from tempfile import mkdtemp
+
+from rltui.parsers import run_limit
+from rltui.parsers.samples import containers
+from rltui.runs import table
+from rltui.runs.run import Options
+from rltui.runs.workspace import read_once
+from tests.limits.hostile import CASES, FEWER_METRICS, FEWER_RUNS, FEWER_UNPACKED_BYTES
+
+# Of address space, beyond what the imports took.
+ROOM_BYTES = 768 * 1024 * 1024
+# Of processor time for each file, which a busy machine does not use up.
+SECONDS = 20
+
+
+class OutOfTime(BaseException):
+    pass
+
+
+def _on_timer(*_: object) -> None:
+    raise OutOfTime
+
+
+def _cap_memory() -> None:
+    import psutil
+    import pyarrow.parquet  # noqa: F401
+
+    if sys.platform == "linux":  # macOS does not enforce it
+        cap = psutil.Process().memory_info().vms + ROOM_BYTES
+        resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+
+
+def _read(path: Path) -> dict[str, object]:
+    signal.setitimer(signal.ITIMER_PROF, SECONDS)
+    try:
+        catalog = read_once([path], Options())
+    except (Exception, OutOfTime) as error:
+        return {"runs": None, "causes": [repr(error)]}
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+    return {"runs": len(catalog.runs), "causes": [problem.cause for problem in catalog.problems]}
+
+
+def main() -> None:
+    table.MAX_COLUMNS, run_limit.MAX_RUNS = FEWER_METRICS, FEWER_RUNS
+    containers.MAX_UNPACKED_BYTES = FEWER_UNPACKED_BYTES
+    warnings.simplefilter("error", RuntimeWarning)
+    signal.signal(signal.SIGPROF, _on_timer)
+    _cap_memory()
+    for name, case in CASES.items():
+        folder = Path(mkdtemp(dir=sys.argv[1]))
+        print(json.dumps([name, _read(case.write(folder))]), flush=True)
+        shutil.rmtree(folder)
+
+
+if __name__ == "__main__":
+    main()

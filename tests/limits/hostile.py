@@ -1,0 +1,163 @@
+"""Files past each limit, and files that take a careless reader quadratic time or worse."""
+
+from __future__ import annotations
+
+import json
+import os
+import struct
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from fuzz.containers import event_file, wandb_file
+from rltui.parsers.events.records import checksum
+
+# In place of the real limits, which take seconds to reach.
+FEWER_METRICS, FEWER_RUNS, FEWER_UNPACKED_BYTES = 5000, 100, 64 * 1024 * 1024
+MANY = 100_000
+MB = 1024 * 1024
+ROWS = '{"step":1,"loss":0.5}\n{"step":2,"loss":0.4}\n'
+TABLE = "step,loss\n1,0.5\n2,0.4\n"
+PRINTED = "step 1 | loss 0.5\nstep 2 | loss 0.4\n"
+SAMPLE = '{"step":1,"prompt":"a","completion":"b","reward":1}\n'
+EVENTS = event_file(b"\x1a\x0dbrain.Event:2\n~~\n\x2a\x0a\x0a\x08\x0a\x01a\x15\0\0\0\0")
+Writer = Callable[[Path], Path]
+
+
+class Case(NamedTuple):
+    write: Writer  # is given a folder, and returns what to open
+    cause: str | None = None  # a part of what the user is told
+    runs: int = 1
+
+
+def file(name: str, content: Callable[[], str | bytes], hole: int = 0) -> Writer:
+    """`hole` is a count of zero bytes after the content, which take no room on disk."""
+
+    def write(folder: Path) -> Path:
+        data = content()
+        (folder / name).write_bytes(data.encode() if isinstance(data, str) else data)
+        os.truncate(folder / name, len(data) + hole)
+        return folder / name
+
+    return write
+
+
+def after(name: str, start: str, line: Callable[[], str]) -> Writer:
+    return file(name, lambda: f"{start}{line()}\n")
+
+
+def printed(line: Callable[[], str]) -> Writer:
+    return after("train.log", PRINTED, line)
+
+
+def endless_line(name: str, start: str) -> Writer:
+    return file(name, lambda: start + start.splitlines(keepends=True)[-1] * 6000, hole=200 * MB)
+
+
+def config(name: str, content: Callable[[], str], hole: int = 0) -> Writer:
+    def write(folder: Path) -> Path:
+        (folder / "log.jsonl").write_text(ROWS)
+        return file(name, content, hole)(folder).parent
+
+    return write
+
+
+def parquet(rows: int, text_bytes: int) -> Writer:
+    def write(folder: Path) -> Path:
+        import pyarrow
+        import pyarrow.parquet
+
+        texts = pyarrow.DictionaryArray.from_arrays(pyarrow.repeat(0, rows), ["a" * text_bytes])
+        columns = pyarrow.table({"prompt": texts, "completion": texts})
+        pyarrow.parquet.write_table(columns, folder / "samples.parquet", store_schema=False)
+        return folder / "samples.parquet"
+
+    return write
+
+
+def claim(length: int) -> bytes:
+    packed = struct.pack("<Q", length)
+    return EVENTS + packed + struct.pack("<I", checksum(packed)) + bytes(100)
+
+
+def nested(depth: int) -> str:
+    return '{"a":' * depth + "1" + "}" * depth
+
+
+def each(template: str, count: int, start: int = 3) -> str:
+    return "".join(template.replace("#", str(number)) for number in range(start, start + count))
+
+
+def verl_lines() -> str:
+    line = "step:3" + each(" - k#:np.float64(0.5)", 60)
+    return f"{line}\n{line}\n{line} - val/score:0.5"
+
+
+def lists(**named: list[float]) -> str:
+    return json.dumps(named)
+
+
+_METRICS = f"metrics beyond the first {FEWER_METRICS:,}"
+_RUNS = f"runs beyond the first {FEWER_RUNS:,}"
+_ALIASES = "a0: &a0 [1]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}]\n" for n in range(30))
+
+CASES = {
+    "200 MB line in JSON Lines": Case(endless_line("log.jsonl", ROWS), "longer than 64 MB"),
+    "200 MB line in CSV": Case(endless_line("log.csv", TABLE), "longer than 64 MB"),
+    "200 MB line in a console": Case(endless_line("train.log", PRINTED), "longer than 4 MB"),
+    "200 MB line of samples": Case(endless_line("samples.jsonl", SAMPLE), "longer than 64 MB"),
+    "2 GB document": Case(
+        file("trainer_state.json", lambda: '{"log_history":[', hole=2048 * MB), "limit of 1024 MB", runs=0
+    ),
+    "5 MB config": Case(config("config.yaml", lambda: "lr: 1\n" * 9999, hole=5 * MB), "limit of 4 MB"),
+    "event of 2**60 bytes": Case(file("tfevents", lambda: claim(2**60)), "damaged"),
+    "event of 2**31 bytes": Case(file("tfevents", lambda: claim(2**31)), "unfinished"),
+    "W&B field of 2**60 bytes": Case(
+        file("run.wandb", lambda: wandb_file(b"\x12" + b"\x80" * 8 + b"\x10")), "cannot be read", runs=0
+    ),
+    "row 40 deep": Case(after("log.jsonl", ROWS, lambda: nested(40)), "nested over 32 deep"),
+    "row 100,000 deep": Case(after("log.jsonl", ROWS, lambda: nested(MANY)), "not a whole JSON object"),
+    "document 100,000 deep": Case(
+        file("log.json", lambda: f"[{ROWS.replace('}', '},')}{nested(MANY)}]"), "not valid JSON"
+    ),
+    "printed dict 100,000 deep": Case(printed(lambda: f"{{'step':3,'a':{nested(MANY)}}}"), "garbled"),
+    "JSON config 100,000 deep": Case(config("config.json", lambda: nested(MANY)), "nested too deeply"),
+    "YAML 100,000 deep": Case(config("config.yaml", lambda: "a: " + "[" * MANY), "cannot be read"),
+    "YAML 40 deep": Case(config("config.yaml", lambda: nested(40)), "nested over 32 deep"),
+    "YAML of aliases": Case(config("config.yaml", lambda: _ALIASES), "over 200,000 values"),
+    "new key in every row": Case(
+        after("log.jsonl", ROWS, lambda: each('{"step":#,"k#":1}\n', 10_000)), _METRICS
+    ),
+    "100,000 keys in a row": Case(
+        after("log.jsonl", ROWS, lambda: "{" + each('"k#":1,', MANY) + '"step":3}'), _METRICS
+    ),
+    "new run in every row": Case(
+        file("log.jsonl", lambda: each('{"step":#,"run":"r#","loss":0.5}\n', 5000)), _RUNS, FEWER_RUNS
+    ),
+    "new run in every CSV row": Case(
+        after("log.csv", "step,run,loss\n", lambda: each("#,r#,0.5\n", 2000)), _RUNS, FEWER_RUNS
+    ),
+    "parquet of many rows": Case(parquet(1_000_001, 1), "over 1,000,000 rows", runs=0),
+    "parquet of one text repeated": Case(parquet(5000, MB), "unpacks to over 64 MB", runs=0),
+    "a counter for each metric": Case(
+        after("log.jsonl", ROWS, lambda: each('{"step":#,"g#/x_step":#}\n', 4900))
+    ),
+    "lists of uneven length": Case(
+        file("log.json", lambda: lists(a=[0.5] * MANY, **{f"k{n}": [0.5] for n in range(4000)}))
+    ),
+    "broken objects": Case(after("log.jsonl", ROWS, lambda: ('{"a"' + " " * 200) * 20_000), "not a whole"),
+    "pipes": Case(after("log.jsonl", ROWS, lambda: "|a" + "| " * MANY + "a"), "not a whole"),
+    "spaces after a brace": Case(
+        file("log.json", lambda: '{"loss":[0.5,0.4],"a":{\n}' + " " * 3 * MANY + "}")
+    ),
+    "quotes that reopen": Case(
+        after("log.csv", TABLE + "2,0.4\n" * 6000, lambda: '3",a,"\n' * 30_000), "quote"
+    ),
+    "escaped quotes": Case(printed(lambda: "{'a" + "\\'" * MANY)),
+    "unclosed array": Case(printed(lambda: "{'a': array(" + "1" * 2 * MANY)),
+    "unclosed process name": Case(printed(lambda: "(" + "pid=1 " * MANY)),
+    "unclosed process name in verl": Case(printed(lambda: "step:3 - a:1 (" + "pid=1 " * MANY)),
+    "rank after rank": Case(printed(lambda: "1: " * 10 * MANY)),
+    "unclosed bars": Case(printed(lambda: "%|a| 1/2 [" * 3 * MANY)),
+    "verl line that gains a key": Case(printed(verl_lines)),
+}
