@@ -52,7 +52,7 @@ def list_runs(request: Request, where: str = "", sort: str = "name", as_json: bo
         indent, length = (
             width_of(inert(part)) for part in (where[: mistake.start], where[mistake.start : mistake.end])
         )
-        print(f"  {inert(where)}\n  {' ' * indent}{'^' * length}", file=sys.stderr)
+        print(f"  {inert(where)}\n  {' ' * indent}{'^' * length}", file=sys.stderr, flush=True)
         sys.exit(2)
     try:
         key = sort if sort in SORT_KEYS else field_named(sort, catalog.runs)

@@ -70,7 +70,8 @@ class Crew:
             self.waiting.clear()
             return unread
         ready = cast("list[Connection]", wait(list(self._workers), seconds))
-        if seconds and not ready and time.monotonic() > self._started + START_SECONDS:
+        has_spare = len(self.waiting) > len(self._workers)
+        if seconds and not ready and has_spare and time.monotonic() > self._started + START_SECONDS:
             # On a busy machine the workers hardly get a turn, so the parent takes a file too.
             ticket = (
                 int.from_bytes(drawn, "little") if (drawn := os.read(self._tickets, TICKET_BYTES)) else None

@@ -16,6 +16,7 @@ from tests.support import aged, append, jsonl_text, read, write
 @pytest.fixture
 def log(tmp_path, monkeypatch):
     monkeypatch.setattr(backlog, "CREW_BYTES", 1)
+    monkeypatch.setattr("rltui.runs.crew.START_SECONDS", 600)
     rows = [{"step": s, "loss": s + 0.5, **({"x": math.nan} if s % 9 == 0 else {})} for s in range(1, 9000)]
     rows[0]["config"] = {"lr": 1e-6, "betas": [0.9, 0.99]}
     path = aged(write(tmp_path / "a.jsonl", jsonl_text(rows) + 'oops\n{"step": 9'), 60)
