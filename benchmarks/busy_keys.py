@@ -5,6 +5,7 @@ Keys go out at a fixed pace, and the screen is replayed afterwards, so that pyte
 """
 
 import itertools
+import math
 import re
 import time
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ from benchmarks.terminal import Terminal, is_loaded
 from benchmarks.workloads import LONG, LONG_TENFOLD, SWEEP, SWEEP_TENFOLD, prepare
 
 PACE = 0.11
+FORMATS = ["jsonl", "wandb", "tensorboard"]
 _STEP = re.compile(r"step [\d,]+")
 _SMOOTHING = re.compile(r"smooth \S+")
 _HELP = re.compile("─ Keys ─")
@@ -28,11 +30,11 @@ FIRST_KEY, FIRST_EFFECT = "0", re.compile(r"\A.* step 1 ")
 Frames = list[tuple[float, str]]
 
 
-def busy(trials: int) -> Iterator[Result]:
+def busy(_trials: int) -> Iterator[Result]:
     first_keys = []
     for name, workload, formats in (
-        ("long", LONG, ["jsonl"] * trials + ["wandb", "tensorboard"]),
-        ("sweep", SWEEP, ["jsonl"] * trials + ["wandb", "tensorboard"]),
+        ("long", LONG, FORMATS),
+        ("sweep", SWEEP, FORMATS),
         ("1,000,000 steps", LONG_TENFOLD, ["jsonl"]),
         ("1,000 runs", SWEEP_TENFOLD, ["jsonl"]),
     ):
@@ -49,16 +51,15 @@ def busy(trials: int) -> Iterator[Result]:
 
 def key_waits(sent: list[tuple[float, re.Pattern[str]]], frames: Frames) -> list[float]:
     """For each key that was sent while the screen said "loading", the seconds to its effect."""
-    answers, counted = [], 0
-    for at, effect in sent:
-        before = [text for shown, text in frames if shown <= at][-1]
-        counted += not is_loaded(before)
-        was = _first(effect, before)
-        changes = (shown for shown, text in frames if shown > at and _first(effect, text) != was)
-        answers.append(next(changes, float("inf")))
-    # Keys are handled in order, so one that a later key undid unseen was answered along with that key.
-    answers = list(itertools.accumulate(reversed(answers), min))[::-1]
-    return [answer - at for (at, _), answer in zip(sent[:counted], answers)]
+    answers: list[float] = []
+    for (_, before), (shown, text) in itertools.pairwise(frames):
+        waiting = [effect for at, effect in sent[len(answers) :] if at < shown]
+        changed = {effect for effect in waiting if _first(effect, text) != _first(effect, before)}
+        # Keys are handled in order, so one key's effect also answers those before it.
+        answers += [shown] * max((waiting.index(effect) + 1 for effect in changed), default=0)
+    loaded_at = next((shown for shown, text in frames if is_loaded(text)), math.inf)
+    answers += [math.inf] * (len(sent) - len(answers))
+    return [answer - at for (at, _), answer in zip(sent, answers) if at < loaded_at]
 
 
 def _first(effect: re.Pattern[str], text: str) -> str | None:

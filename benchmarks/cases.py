@@ -12,7 +12,7 @@ from benchmarks.samples import samples
 from benchmarks.tree import RUNS, prepare_tree
 from benchmarks.workloads import LONG, SWEEP, prepare
 
-IDLE_SECONDS = 3
+IDLE_SECONDS = 2
 
 
 def idle(trials: int) -> Iterator[Result]:
@@ -40,7 +40,8 @@ def parse(trials: int) -> Iterator[Result]:
         (path,) = (path for path in prepare(LONG, log_format).rglob("*") if path.is_file())
         is_text = log_format in ("jsonl", "csv", "console")
         amount, unit = (path.stat().st_size, "MB/s") if is_text else (scalars, "M/s")
-        rates = [amount / 1e6 / measure.parse_seconds(path) for _ in range(trials)]
+        repeats = trials if log_format in peers.POLARS_READERS else 1
+        rates = [amount / 1e6 / measure.parse_seconds(path) for _ in range(repeats)]
         polars = None
         if log_format in peers.POLARS_READERS:
             times = [peers.polars_seconds(path, log_format, LONG.steps) for _ in range(trials)]

@@ -56,12 +56,8 @@ def load(trials: int) -> Iterator[Result]:
 def reopen(trials: int) -> Iterator[Result]:
     for name, workload in LARGE.items():
         for log_format in WRITERS:
-            path = prepare(workload, log_format)
-            with tempfile.TemporaryDirectory() as cache_home:
-                with measure.app(path, cache_home) as terminal:
-                    measure.loaded(terminal, workload)
-                    time.sleep(CACHING_SECONDS)
-                samples = [_load(path, workload, cache_home) for _ in range(trials)]
+            cache_home = _first_load(workload, log_format)[1].name
+            samples = [_load(prepare(workload, log_format), workload, cache_home) for _ in range(trials)]
             yield Result(f"Opened again, {name}: {log_format}", samples, "s", peer=_leet(workload, 0.25))
 
 
@@ -115,8 +111,19 @@ def _load(path: Path, workload: Workload, cache_home: str | None = None) -> floa
 
 
 @cache
+def _first_load(workload: Workload, log_format: str) -> tuple[float, tempfile.TemporaryDirectory[str]]:
+    """Its seconds, and the cache that it filled, which lasts until the benchmarks end."""
+    cache_home = tempfile.TemporaryDirectory()
+    with measure.app(prepare(workload, log_format), cache_home.name) as terminal:
+        seconds = measure.loaded(terminal, workload)
+        time.sleep(CACHING_SECONDS)
+    return seconds, cache_home
+
+
+@cache
 def _loads(workload: Workload, log_format: str, trials: int) -> list[float]:
-    return [_load(prepare(workload, log_format), workload) for _ in range(trials)]
+    first = _first_load(workload, log_format)[0]
+    return [first, *(_load(prepare(workload, log_format), workload) for _ in range(trials - 1))]
 
 
 @cache

@@ -20,7 +20,7 @@ from rltui.runs.workspace import read_once
 SIZE = (160, 45)
 LOAD_TIMEOUT = 240
 # A repaint has ended after this long without output.
-QUIET = 0.3
+QUIET = 0.25
 # Several cells, because a spinner is one.
 CURVE = re.compile(BRAILLE.pattern + "{3}")
 _BRAILLE_BYTES = re.compile(rb"\xe2[\xa0-\xa3]")

@@ -4,7 +4,6 @@ import os
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -104,7 +103,6 @@ def prepare(workload: Workload, log_format: str = "jsonl") -> Path:
     return partial.rename(target)
 
 
-@cache
 def _read_through(folder: Path) -> None:
     """So that whoever is timed first does not pay for the disk."""
     for path in filter(Path.is_file, folder.rglob("*")):
