@@ -9,7 +9,7 @@ from dataclasses import replace
 from rltui.charts.text import Line
 from rltui.findings.reviewer import Reports
 from rltui.runs.run import Catalog
-from rltui.runs.select import natural
+from rltui.runs.select import matching, natural
 from rltui.tui.fetcher import Fetched
 from rltui.tui.keys import Action
 from rltui.tui.memory import Memory, recalled
@@ -80,6 +80,9 @@ class Stage:
             view = self._with_remembered_runs(self._memory)
             self.set_view(view)
             self._memory = None
+        if was_loading and catalog.progress is None and (unmatched := _unmatched(view.patterns, catalog)):
+            view = view.but(notice=f"no metric matches {', '.join(unmatched)}")
+            self.set_view(view)
         if view.run is None and catalog.progress is None and self.scene.run is not None:
             # From here on the highlight stays, whichever run is written to next.
             self.set_view(view.but(run=self.scene.run.id))
@@ -101,6 +104,10 @@ class Stage:
         for part in self.parts:
             region = regions.get(part.slot)
             yield (part, region, part.lines_for(self.scene, region)) if region else (part, None, [])
+
+
+def _unmatched(patterns: tuple[str, ...], catalog: Catalog) -> list[str]:
+    return [one for one in patterns if not any(matching(run.series, [one]) for run in catalog.runs)]
 
 
 def _on_another_run(view: View, run_id: str) -> View:

@@ -174,3 +174,8 @@ async def test_a_real_sweep_in_a_few_keys(size):
     async with opened(SHARED / "public" / "csv-spinningup", size=size) as ui:
         await ui.press("a enter")
         assert ui.run_names == ["ppo ×3"] and ui.scene.page[0].traces(None)[0].band
+
+
+async def test_a_metric_pattern_that_matches_nothing_is_named(sweep):
+    async with opened(sweep, patterns=("kl", "rewrd")) as ui:
+        assert "no metric matches rewrd" in ui.pane("footer") and ui.scene.chart_keys == ["kl"]
