@@ -42,7 +42,7 @@ def leet_load(workload: Workload) -> tuple[float, usage.Memory]:
     Its screen gives the state of one run only, so the bytes that it read vouch for the others.
     """
     size = sum(path.stat().st_size for path in prepare(workload, "wandb").rglob("*.wandb"))
-    with _leet(workload) as terminal, usage.peak_memory(terminal, every=0.1) as peak:
+    with _leet(workload) as terminal, usage.peak_memory(terminal, every=0.5) as peak:
         terminal.wait_for(re.compile(rf"Runs \[(\d+-\d+ of )?{workload.runs}\b"))
         if workload.runs > 1:
             terminal.send(KEYS["ctrl+a"])
