@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 import threading
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from rich.console import RenderableType
@@ -17,18 +19,22 @@ from rltui.charts.palette import theme_for
 from rltui.findings.reviewer import Reviewer
 from rltui.runs.follower import Follower
 from rltui.tui import keys, prompts
-from rltui.tui.driver import SturdyDriver
+from rltui.tui.driver import BackgroundTold, SturdyDriver
 from rltui.tui.fetcher import Fetcher
 from rltui.tui.memory import ViewFile
+from rltui.tui.pacing import Pacer
 from rltui.tui.repaint import Repainter
 from rltui.tui.scene import Scene
 from rltui.tui.stage import Stage
 from rltui.tui.surface import Intent, Surface
 from rltui.tui.tabs import TAB_VIEWS
+from rltui.tui.tenancy import DUTY_SECONDS, Tenancy
 from rltui.tui.view import View
 
 # States and ages change with time alone.
 CLOCK_SECONDS = 10
+# How often a drawing that is held back checks whether the terminal has caught up.
+HOLD_SECONDS = 0.005
 
 
 class Changed(Message):
@@ -44,16 +50,28 @@ class RltuiApp(App[None]):
     #popup { layer: popup; }
     """
 
-    def __init__(self, follower: Follower, stage: Stage, view_file: ViewFile | None = None) -> None:
-        super().__init__(driver_class=SturdyDriver, ansi_color=True)
+    def __init__(
+        self,
+        follower: Follower,
+        stage: Stage,
+        view_file: ViewFile | None = None,
+        tenancy: Tenancy | None = None,
+    ) -> None:
+        """Without a tenancy, the app can only run headless."""
+        self._pacer = Pacer()
+        driver: Any = partial(SturdyDriver, tenancy=tenancy, pacer=self._pacer) if tenancy else None
+        super().__init__(driver_class=driver, ansi_color=True)
         self._follower = follower
         self._stage = stage
         self._view_file = view_file
         self._reviewer = Reviewer()
         self._fetcher = Fetcher(lambda: self.post_message(Changed()))
         self._surfaces = {part: Surface(part) for part in stage.parts}
-        self._repainter = Repainter(self.console.color_system, stage.scene.view.glyphs == "ascii")
+        ascii_only = stage.scene.view.glyphs == "ascii"
+        self._repainter = Repainter(self.console.color_system, ascii_only, sys.stdout.encoding or "utf-8")
         self._draw_due = False
+        if tenancy:
+            tenancy.duties += [partial(self.remember_view, DUTY_SECONDS), self._pacer.wait_for_answers]
 
     @property
     def scene(self) -> Scene:
@@ -91,6 +109,12 @@ class RltuiApp(App[None]):
         self._stage.resize(*event.size)
         self._draw_soon()
         self.refresh()
+
+    def on_background_told(self, told: BackgroundTold) -> None:
+        """This outranks the remembered theme, which may have been for another terminal."""
+        if told.theme != self.scene.view.theme:
+            self._stage.set_view(self.scene.view.but(theme=told.theme))
+            self._draw_soon()
 
     def on_changed(self) -> None:
         self._stage.take(self._follower.catalog, self._reviewer.reports, self._fetcher.fetched)
@@ -142,6 +166,9 @@ class RltuiApp(App[None]):
             self.call_later(self._draw)
 
     def _draw(self) -> None:
+        if self._pacer.is_behind:
+            self.set_timer(HOLD_SECONDS, self._draw)
+            return
         self._draw_due = False
         theme = theme_for(self.scene.view.theme, self.console.color_system)
         for part, region, lines in self._stage.drawn():

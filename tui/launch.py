@@ -5,14 +5,16 @@ from __future__ import annotations
 import gc
 import os
 import sys
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 
 from rltui.runs.follower import Follower
-from rltui.tui.first_frame import first_frame
+from rltui.tui.first_frame import paint_first_frame
 from rltui.tui.idle import IdleSelector
-from rltui.tui.memory import ViewFile
+from rltui.tui.memory import Memory, ViewFile
 from rltui.tui.stage import Stage
+from rltui.tui.tenancy import Tenancy
 from rltui.tui.view import View
 
 # Read by Textual when it is imported. Its frame timer would hold each repaint back by up to 16 ms.
@@ -26,26 +28,45 @@ _TEXTUAL_SETTINGS = {
 
 # The longest that the loader gives way to the screen before its next turn.
 GIVE_WAY_SECONDS = 0.03
+# The longest that the start waits for the remembered view.
+RECALL_SECONDS = 1.0
 
 
-def launch(follower: Follower, view: View, paths: Sequence[Path], mouse: bool, fresh: bool) -> int:
+def launch(
+    follower: Follower, view: View, paths: Sequence[Path], tenancy: Tenancy, mouse: bool, fresh: bool
+) -> int:
     for name, value in _TEXTUAL_SETTINGS.items():
         os.environ.setdefault(name, value)
+    for name in ("COLUMNS", "LINES"):  # they would outrank the real size, also after a resize
+        os.environ.pop(name, None)
     sys.setswitchinterval(0.001)
     selector = IdleSelector()
     follower.give_way = lambda: selector.idle.wait(GIVE_WAY_SECONDS)
-    view_file = ViewFile(paths)
-    memory = view_file.load()
+    view_file, memory = _recall(paths)
     stage = Stage(view, len(paths) > 1, None if fresh else memory)
     stage.take(follower.catalog)
-    with first_frame(stage):
-        import asyncio
+    paint_first_frame(stage, tenancy)
+    import asyncio
 
-        from rltui.tui.app import RltuiApp
+    from rltui.tui.app import RltuiApp
 
-        app = RltuiApp(follower, stage, view_file)
+    app = RltuiApp(follower, stage, view_file, tenancy)
     gc.freeze()
     gc.set_threshold(50_000)
     gc.enable()
     app.run(mouse=mouse, loop=asyncio.SelectorEventLoop(selector))
-    return app.return_code or 0
+    return 2 if app.return_code else 0
+
+
+def _recall(paths: Sequence[Path]) -> tuple[ViewFile | None, Memory | None]:
+    """In a thread, as a home directory can hang. A view that was not read is not overwritten either."""
+    found: list[tuple[ViewFile, Memory | None]] = []
+
+    def read() -> None:
+        view_file = ViewFile(paths)
+        found.append((view_file, view_file.load()))
+
+    reading = threading.Thread(target=read, daemon=True)
+    reading.start()
+    reading.join(RECALL_SECONDS)
+    return found[0] if found else (None, None)

@@ -15,7 +15,7 @@ from rich.style import Style
 from textual._compositor import ChopsUpdate, CompositorUpdate, LayoutUpdate
 from textual.strip import Strip
 
-from rltui.charts.text import is_narrow, to_ascii
+from rltui.charts.text import is_narrow, sendable
 
 # Rewriting a few unchanged cells is shorter than moving the cursor past them.
 _BRIDGED_CELLS = 4
@@ -31,9 +31,10 @@ class Repaint(CompositorUpdate):
 
 
 class Repainter:
-    def __init__(self, colour_system: str | None, ascii_only: bool) -> None:
+    def __init__(self, colour_system: str | None, ascii_only: bool, encoding: str) -> None:
         self._colours = COLOR_SYSTEMS.get(colour_system or "", ColorSystem.STANDARD)
         self._ascii_only = ascii_only
+        self._encoding = encoding
         # Each row's characters and pens. The second cell of a wide character is empty.
         self._rows: dict[int, tuple[list[str], list[str]]] = {}
         self._pen = _UNKNOWN
@@ -79,7 +80,7 @@ class Repainter:
         pens: list[str] = []
         for text, style, _ in strip:
             if self._ascii_only:
-                text = to_ascii(text)
+                text = sendable(text, self._encoding)
             cells = text if is_narrow(text) else _wide_cells(text)
             characters.extend(cells)
             pen, shows_on_blanks = _pen(style, self._colours)

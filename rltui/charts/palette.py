@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import os
+import re
 from functools import lru_cache
 
 from rich.style import Style
 
 RUN_COLOURS = 8
 THEMES = ("dark", "light")
+BACKGROUND_QUERY = "\x1b]11;?\x1b\\"
+_BACKGROUND = re.compile(r"\x1b\]11;rgba?:" + "/".join(["([0-9a-fA-F]{1,4})"] * 3))
 
 # The dark theme keeps to middle tones, so that it can be read on a light terminal too.
 _RUNS = {"dark": (39, 208, 41, 170, 178, 37, 204, 105), "light": (26, 166, 28, 127, 136, 30, 161, 56)}
@@ -29,6 +32,14 @@ _NO_COLOUR = {"selected": "reverse", "current": "underline", "accent": "bold", "
 def default_theme() -> str:
     """Some terminals tell their background in COLORFGBG."""
     return "light" if os.environ.get("COLORFGBG", "").rpartition(";")[2] in ("7", "15") else "dark"
+
+
+def theme_from_answer(sequence: str) -> str | None:
+    """The theme for the background that a terminal names in answer to BACKGROUND_QUERY."""
+    if not (found := _BACKGROUND.match(sequence)):
+        return None
+    red, green, blue = (int(digits, 16) / (16 ** len(digits) - 1) for digits in found.groups())
+    return "light" if 0.3 * red + 0.6 * green + 0.1 * blue > 0.5 else "dark"
 
 
 def theme_for(theme: str, colour_system: str | None) -> str:

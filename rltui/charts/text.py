@@ -18,13 +18,21 @@ _NOT_NARROW = re.compile(
 )
 _ASCII = str.maketrans(
     "─━│┤┬└╭╮╰╯▁▂▃▄▅▆▇█▾▸▴●◆△▲«×★✓·…–±≤←→↑↓›",
-    "-=|+++++++_.,-~=*#v>^*o^!<x*x.~-~<<>^v>",
+    "-=|+++++++_.,-~=*#v>^*o^!<x*+.~-~<<>^v>",
 )
 
 
 def to_ascii(text: str) -> str:
     """rltui's own signs in ASCII, each one cell wide as before."""
     return text if text.isascii() else text.translate(_ASCII)
+
+
+def sendable(text: str, encoding: str) -> str:
+    """As `to_ascii`, and with a question mark in each cell whose character the encoding lacks."""
+    text = to_ascii(text)
+    if text.isascii():
+        return text
+    return "".join(sign if sign.encode(encoding, "ignore") else "?" * cell_len(sign) for sign in text)
 
 
 def inert(text: str) -> str:

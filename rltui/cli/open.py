@@ -12,6 +12,7 @@ from rltui.charts.palette import default_theme
 from rltui.cli.options import Request, glyphs_option, metric_option, reads_runs
 from rltui.cli.output import glyphs_for
 from rltui.runs.follower import Follower
+from rltui.tui.tenancy import Tenancy
 from rltui.tui.view import View
 
 # How long the app waits before it takes the screen, in case there is nothing to show.
@@ -40,21 +41,23 @@ def command(
         list_runs(request)
         return
     signal.signal(signal.SIGPIPE, signal.SIG_IGN)
-    follower = Follower(request.paths, request.options)
-    follower.start()
-    # Imported now, while workers start up and the folders are walked.
-    from rltui.tui.launch import launch
+    with Tenancy() as tenancy:
+        follower = Follower(request.paths, request.options)
+        tenancy.duties.append(follower.stop)
+        follower.start()
+        # Imported now, while workers start up and the folders are walked.
+        from rltui.tui.launch import launch
 
-    catalog = follower.first_news(GRACE_SECONDS)
-    if not catalog.runs and catalog.progress is None:
-        from rltui.cli.reading import fail_for_no_runs
+        catalog = follower.first_news(GRACE_SECONDS)
+        if not catalog.runs and catalog.progress is None:
+            from rltui.cli.reading import fail_for_no_runs
 
-        fail_for_no_runs(catalog)
-    view = View(
-        patterns=patterns,
-        cursor=step,
-        glyphs=glyphs_for(glyphs),
-        theme=default_theme(),
-        all_attempts=request.options.all_attempts,
-    )
-    sys.exit(launch(follower, view, request.paths, mouse=not no_mouse, fresh=fresh))
+            fail_for_no_runs(catalog)
+        view = View(
+            patterns=patterns,
+            cursor=step,
+            glyphs=glyphs_for(glyphs),
+            theme=default_theme(),
+            all_attempts=request.options.all_attempts,
+        )
+        sys.exit(launch(follower, view, request.paths, tenancy, mouse=not no_mouse, fresh=fresh))

@@ -9,12 +9,15 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NoReturn
 
+import click
+
 from rltui.charts.palette import default_theme, style_of, theme_for
 from rltui.charts.text import Line, inert, plain_text, to_ascii
 
 
 def warn(message: str) -> None:
-    print(f"rltui: {inert(message)}", file=sys.stderr)
+    text = to_ascii(message) if glyphs_for(None) == "ascii" else message
+    print(f"rltui: {inert(text)}", file=sys.stderr, flush=True)
 
 
 def fail(message: str) -> NoReturn:
@@ -28,8 +31,11 @@ def as_typed(path: Path) -> str:
 
 
 def glyphs_for(chosen: str | None) -> str:
-    is_unicode = (sys.stdout.encoding or "").lower().startswith("utf")
-    return chosen or os.environ.get("RLTUI_GLYPHS") or ("braille" if is_unicode else "ascii")
+    if not (sys.stdout.encoding or "").lower().startswith("utf"):
+        return "ascii"
+    if not chosen and (command := click.get_current_context(silent=True)):
+        chosen = command.params.get("glyphs")
+    return chosen or os.environ.get("RLTUI_GLYPHS") or "braille"
 
 
 def terminal_width() -> int | None:
