@@ -36,12 +36,16 @@ def stamp_of(path: Path | str) -> Stamp:
     return Stamp(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
+class NotRegular(OSError):
+    """A pipe, a device or a folder."""
+
+
 def open_regular(path: Path | str) -> BinaryIO:
     """Open a file for reading without ever waiting on a pipe or a device."""
     descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
         os.close(descriptor)
-        raise OSError("not a regular file")
+        raise NotRegular("not a regular file")
     return os.fdopen(descriptor, "rb", buffering=0)
 
 
@@ -69,6 +73,14 @@ class GrowingFile:
         self._end_gave_rows = False
 
     def poll(self, final: bool) -> Update | None:
+        try:
+            return self._poll(final)
+        except OSError:
+            if self._offset:  # what was read no longer holds, even if this is one file of several
+                raise Replaced from None
+            raise
+
+    def _poll(self, final: bool) -> Update | None:
         stamp = stamp_of(self._path)
         settled = final or abs(time.time() - stamp.modified) > SETTLE_SECONDS
         if stamp == self._stamp and self._offset >= stamp.size and (self._end_judged or not settled):
@@ -144,6 +156,8 @@ class RewrittenFile:
             stamp = stamp_of(self._path)
             if stamp == self._stamp:
                 return None
+            if self._stamp is not None and not self._read_whole:
+                raise Replaced  # no good reading is lost, and the file may be of another kind now
             if stamp.size > self._limit:
                 raise Refused(f"the file is read whole, and is over the limit of {self._limit >> 20} MB")
             reset = self._begin()

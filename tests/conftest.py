@@ -1,7 +1,11 @@
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import pytest
 from hypothesis import HealthCheck, settings
+
+from tests.file_system.permissions import permissions_enforced
 
 settings.register_profile(
     "quick",
@@ -12,6 +16,12 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
 )
 settings.load_profile("quick")
+
+
+@pytest.fixture
+def permissions() -> Iterator[None]:
+    with permissions_enforced():
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -22,7 +22,7 @@ Row = dict[str, Any]
 # Real logs, which are other people's and so are kept outside the project.
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "logs"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="no real logs beside the checkout")
-needs_permissions = pytest.mark.skipif(os.geteuid() == 0, reason="root reads every file")
+needs_permissions = pytest.mark.usefixtures("permissions")
 
 
 def curve(values: Iterable[Any], metric: str = "loss", start: int = 1) -> list[Row]:

@@ -80,7 +80,7 @@ def _group(name: str, runs: tuple[Run, ...]) -> Run:
         modified=newest.updated,
         checkpoints=(),
         consoles=(),
-        sample_files=(),
+        sample_sources=(),
         members=runs,
     )
 

@@ -37,6 +37,16 @@ class _Built(NamedTuple):
     attempts: tuple[Run, ...] = ()
 
 
+class _Surroundings(NamedTuple):
+    """What new rows do not change, and is slow to work out from paths."""
+
+    key: object
+    files: tuple[Path, ...]
+    configs: list[Piece]
+    checkpoints: list[Checkpoint]
+    origin: Origin
+
+
 class Assembly:
     def __init__(self, folders: Mapping[Path, Folder]) -> None:
         self.samples = SampleOwners()
@@ -44,6 +54,9 @@ class Assembly:
         self._strands: dict[Path, list[Strand]] = {}
         self._unread: dict[Path, list[Log]] = {}
         self._configs: dict[Path, list[Piece]] = {}
+        self._surroundings: dict[str, _Surroundings] = {}  # by run id
+        self._disturbed: set[Path] = set()
+        self._last_names: dict[str, str] = {}
         self._merger = Merger()
         self._built: dict[Job, _Built] = {}
         self._ids: dict[tuple[Path, str], str] = {}
@@ -59,11 +72,18 @@ class Assembly:
         configs = [piece for piece in pieces if piece.log.format == CONFIG and piece.history.facts.config]
         if configs != self._configs.get(home, []):
             self._configs[home] = configs
-            self._built.clear()
-        if pieces := [piece for piece in pieces if piece.log.format != CONFIG]:
+            self.disturb(home)
+        pieces = [piece for piece in pieces if piece.log.format != CONFIG]
+        if bool(pieces) != (home in self._strands):
+            self.disturb(home)
+        if pieces:
             self._strands[home], self._unread[home] = strands_in(home, pieces), unread
         elif home in self._strands:
             del self._strands[home], self._unread[home]
+
+    def disturb(self, folder: Path) -> None:
+        """The runs in or just above this folder may have other settings or checkpoints now."""
+        self._disturbed.update((folder, folder.parent))
 
     def has_runs(self, home: Path) -> bool:
         return home in self._strands or job_folder(home) in self._strands
@@ -73,6 +93,8 @@ class Assembly:
         jobs = self._merger.jobs([strand for strand in strands if strand.format != SAMPLES])
         jobs = [job for job in jobs if any(map(_shows_a_run, job))]
         jobs = jobs or [(strand,) for strand in strands if strand.format == SAMPLES]
+        if self._disturbed:
+            self._forget_disturbed()
         taken = {self._built[job].run.id for job in jobs if job in self._built}
         self._built = {job: self._built.get(job) or self._build(job, taken, options) for job in jobs}
         origins = [built.origin for built in self._built.values()]
@@ -83,38 +105,59 @@ class Assembly:
         for (job, built), name in zip(self._built.items(), self._names[1]):
             samples = built.run.files if job[0].format == SAMPLES else owned.get(built.run.id, ())
             if built.run.name != name or (
-                samples is not built.run.sample_files and samples != built.run.sample_files
+                samples is not built.run.sample_sources and samples != built.run.sample_sources
             ):
-                run = replace(built.run, name=name, sample_files=samples)
+                run = replace(built.run, name=name, sample_sources=samples)
                 built = self._built[job] = _Built(run, built.origin, _attempts_of(run))
             runs.append(built.run)
             if options.all_attempts:
                 runs.extend(built.attempts)
+        self._last_names = {run.id: run.name for run in runs}
+        self._surroundings = {k: v for k, v in self._surroundings.items() if k in self._last_names}
         return tuple(runs)
 
+    def _forget_disturbed(self) -> None:
+        folders, self._disturbed = self._disturbed, set()
+        for job in list(self._built):
+            if any(strand.home in folders or job_folder(strand.home) in folders for strand in job):
+                self._surroundings.pop(self._built.pop(job).run.id, None)
+
+    def _surroundings_of(self, job: Job, run_id: str) -> _Surroundings:
+        lead, logs = job[0], [piece.log for strand in job for piece in strand.pieces]
+        unread, facts = self._unread[lead.home], lead.history.facts
+        neighbours = [len(self._strands[strand.home]) for strand in job]
+        key = (logs, unread, neighbours, lead.format, facts.name, "output_dir" in facts.config)
+        known = self._surroundings.get(run_id)
+        if known is None or known.key != key:
+            beside = (configs_beside(strand, self._configs, self._strands, self._folders) for strand in job)
+            in_checkpoints = lead.format == STATE_FORMAT and any(
+                piece.log.path.parent != lead.home for piece in lead.pieces
+            )
+            files = tuple(dict.fromkeys(log.path for log in logs + unread * in_checkpoints))
+            on_disk, origin = self._checkpoints_on_disk(job, files), _origin(lead, in_checkpoints)
+            known = _Surroundings(key, files, next(filter(None, beside), []), on_disk, origin)
+            self._surroundings[run_id] = known
+        return known
+
     def _build(self, job: Job, taken: set[str], options: Options) -> _Built:
-        lead = job[0]
-        beside = [configs_beside(strand, self._configs, self._strands, self._folders) for strand in job]
-        history = with_config(history_of(job), next(filter(None, beside), []))
+        lead, run_id = job[0], self._identify(job, taken)
+        _, files, configs, on_disk, origin = self._surroundings_of(job, run_id)
+        history = with_config(history_of(job), configs)
         logs = [piece.log for strand in job for piece in strand.pieces]
-        in_checkpoints = lead.format == STATE_FORMAT and any(
-            p.log.path.parent != lead.home for p in lead.pieces
-        )
-        files = tuple(dict.fromkeys(log.path for log in logs + self._unread[lead.home] * in_checkpoints))
         run = Run(
-            id=self._identify(job, taken),
-            name="",
+            id=run_id,
+            name=self._last_names.get(run_id, ""),
             path=files[0] if len(files) == 1 else job_folder(lead.home) if len(job) > 1 else lead.home,
             files=files,
             formats=tuple(dict.fromkeys(strand.format for strand in job)),
             history=history,
             modified=max(log.modified for log in logs),
-            checkpoints=checkpoints_of(history, self._checkpoints_on_disk(job, files)),
+            checkpoints=checkpoints_of(history, on_disk),
             growth=max((log.growth for log in logs if log.growth), key=lambda seen: seen[0], default=None),
             consoles=_consoles(job),
             chosen_roles=options.roles,
         )
-        return _Built(run, _origin(lead, in_checkpoints))
+        return _Built(run, origin, _attempts_of(run))
 
     def _checkpoints_on_disk(self, job: Job, files: tuple[Path, ...]) -> list[Checkpoint]:
         found = [
@@ -132,6 +175,9 @@ class Assembly:
         """The id that any of the job's files had before, so that a selected run stays selected."""
         members = [(piece.log.path, piece.stream) for strand in job for piece in strand.pieces]
         known = [self._ids[member] for member in members if member in self._ids]
+        if len(members) == len(known) == 1 and known[0] not in taken:
+            taken.add(known[0])
+            return known[0]
         fresh = [f"{path}#{stream}" if stream else str(path) for path, stream in members]
         if checkpoint_step(members[-1][0].parent) is not None:
             fresh.insert(0, str(job[0].home))
@@ -173,7 +219,7 @@ def _attempts_of(run: Run) -> tuple[Run, ...]:
             name=f"{run.name}~{number}",
             history=history,
             checkpoints=(),
-            sample_files=(),
+            sample_sources=(),
             growth=None,
             is_attempt=True,
         )

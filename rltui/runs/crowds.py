@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,7 +17,11 @@ _ALWAYS_READ = (".log", ".out", ".err")
 @dataclass(frozen=True, eq=False)
 class Crowd:
     folder: Path
-    unopened: tuple[str, ...]
+    unopened: Mapping[str, tuple[float, int]]  # by name, the time and size when it was found
+
+    @property
+    def suffix(self) -> str:
+        return Path(next(iter(self.unopened))).suffix
 
     @cached_property
     def paths(self) -> tuple[Path, ...]:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
-from rltui.runs.run import Catalog, Options
+from rltui.runs.hangs import Watchdog
+from rltui.runs.run import Catalog, Options, Problem
 from rltui.runs.workspace import Workspace
 
 SWEEP_SECONDS = 1.0
@@ -16,10 +18,11 @@ PUBLISH_SECONDS = 0.25
 # Small logs are all read within this, and so appear in one frame.
 FIRST_PUBLISH_SECONDS = 0.05
 TURN_SECONDS = 0.004
+HUNG = "the file system does not answer; this will be read when it does"
 
 
 class Follower:
-    """Its thread is a daemon, so a hung mount holds back neither keys nor quitting."""
+    """Its threads are daemons, so a hung mount holds back neither keys nor quitting."""
 
     def __init__(self, paths: Iterable[Path], options: Options) -> None:
         self._workspace = Workspace(paths, options)
@@ -29,9 +32,14 @@ class Follower:
         # Called between pieces of work; returns when the screen has nothing to do.
         self.give_way: Callable[[], object] = lambda: None
         self._orders: SimpleQueue[Callable[[Workspace], None]] = SimpleQueue()
-        self._stopped = False
+        self._stopped = threading.Event()
+        self._watchdog = Watchdog(self._work)
+        self._hung = self._watchdog.hung  # as last published
+        self._failure: Problem | None = None
         self._has_news = threading.Event()
-        self._thread = threading.Thread(target=self._work, name="rltui-follower", daemon=True)
+        self._thread = threading.Thread(
+            target=self._watchdog.watch, args=[self._stopped], name="rltui-watchdog", daemon=True
+        )
 
     def start(self) -> None:
         if self._thread.ident is None:
@@ -43,7 +51,7 @@ class Follower:
         return self.catalog
 
     def stop(self) -> None:
-        self._stopped = True
+        self._stopped.set()
         self._orders.put(lambda workspace: None)
         self._workspace.close()
 
@@ -55,18 +63,42 @@ class Follower:
         self._orders.put(lambda workspace: workspace.set_options(options))
 
     def _work(self) -> None:
+        while not self._stopped.is_set():
+            try:
+                self._follow()
+            except Exception as error:
+                self._report(error)
+                self._stopped.wait(SWEEP_SECONDS)
+
+    def _report(self, error: Exception) -> None:
+        if not self._stopped.is_set():
+            others = [problem for problem in self.catalog.problems if problem != self._failure]
+            cause = f"rltui failed while following, so runs may be out of date: {error!r}"
+            self._failure = Problem(next(iter(self._workspace.roots), Path()), cause)
+            self._publish(replace(self.catalog, problems=(self._failure, *others), progress=None))
+
+    def _publish(self, catalog: Catalog) -> None:
+        self.catalog = catalog
+        if catalog.runs or catalog.progress is None:
+            self._has_news.set()
+        self.on_change()
+
+    def _take_catalog(self) -> Catalog:
+        catalog, self._hung = self._workspace.catalog(), self._watchdog.hung
+        own = [*filter(None, [self._failure]), *(Problem(Path(path), HUNG) for path in sorted(self._hung))]
+        return replace(catalog, problems=(*own, *catalog.problems)) if own else catalog
+
+    def _follow(self) -> None:
         workspace = self._workspace
         next_publish = time.monotonic() + FIRST_PUBLISH_SECONDS
         next_sweep = time.monotonic() + SWEEP_SECONDS
         turn_ends = 0.0
-        while not self._stopped:
+        while not self._stopped.is_set():
             busy = workspace.advance()
             now = time.monotonic()
-            if workspace.changed and (not busy or now >= next_publish):
-                self.catalog = workspace.catalog()
-                if self.catalog.runs or self.catalog.progress is None:
-                    self._has_news.set()
-                self.on_change()
+            changed = workspace.changed or self._watchdog.hung is not self._hung
+            if changed and (not busy or now >= next_publish):
+                self._publish(self._take_catalog())
                 pause = PUBLISH_SECONDS if self.catalog.runs else FIRST_PUBLISH_SECONDS
                 next_publish = time.monotonic() + max(pause, 5 * (time.monotonic() - now))
             if now >= next_sweep:

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import time
 from collections import deque
+from functools import cached_property
 from pathlib import Path
 
-from rltui.parsers.files import Stamp, stamp_of
+from rltui.parsers.files import NotRegular, Stamp, stamp_of
 from rltui.parsers.formats import detect
-from rltui.parsers.model import Fault, NoLog, Refused, Replaced, Source, Update
+from rltui.parsers.model import Fault, Format, NoLog, Refused, Replaced, Source, Update
 from rltui.parsers.rows import looks_like_number
 from rltui.parsers.sample_files import ID as SAMPLES
+from rltui.runs.hangs import Hung, ask
 from rltui.runs.history import History, read_history, shown_name
+from rltui.runs.places import home_of
 from rltui.runs.run import Growth, Problem
 from rltui.runs.table import Snapshot, Table
 
@@ -42,6 +45,10 @@ class Log:
         self._passing: list[Fault] = []
         self._gaps: deque[float] = deque(maxlen=9)
 
+    @cached_property
+    def home(self) -> Path:
+        return home_of(self.path)
+
     @property
     def is_untouched(self) -> bool:
         return not (self.done_bytes or self.loaded)
@@ -64,14 +71,15 @@ class Log:
         """Read a bounded amount. Returns whether there is more to read now."""
         try:
             source = self._source or self._open()
-            update = source.poll(final) if source else None
+            update = ask(str(self.path), source.poll, final) if source else None
+        except Hung:
+            return False
         except Replaced:
-            self._source = None
+            self._source = self._passed_over = None
             return True
-        except FileNotFoundError:
-            self._give_up("no such file" if self.named else None)
         except OSError as error:
-            self._give_up(f"cannot be read: {(error.strerror or str(error)).lower()}")
+            self._passed_over = None  # an error can pass with no change to the file
+            self._give_up(self._cause_of(error))
         except Refused as refusal:
             self._give_up(str(refusal))
         except Exception as error:  # one file must not take the others down
@@ -84,22 +92,38 @@ class Log:
         self.loaded, self.done_bytes = True, self.size
         return False
 
-    def _open(self) -> Source | None:
+    def _cause_of(self, error: OSError) -> str | None:
+        """None for what a walk would not have found."""
+        cause = (error.strerror or str(error)).lower()
+        if isinstance(error, FileNotFoundError | NotADirectoryError):
+            return cause if self.named else None
+        return None if isinstance(error, NotRegular) and not self.named else f"cannot be read: {cause}"
+
+    def _look(self) -> tuple[Stamp, Format | Exception | None, Source | None]:
         stamp = stamp_of(self.path)
         if stamp == self._passed_over:
-            return None
-        self._passed_over, self.modified, self.size = stamp, stamp.modified, stamp.size
+            return stamp, None, None
         try:
             found = detect(self.path)
-        except NoLog as reason:
-            self._give_up(str(reason) if self.named else None)
+            return stamp, found, found.open(self.path) if found.id != SAMPLES or self.reads_samples else None
+        except Exception as error:
+            return stamp, error, None
+
+    def _open(self) -> Source | None:
+        stamp, found, source = ask(str(self.path), self._look)
+        if found is None:
             return None
+        self._passed_over, self.modified, self.size = stamp, stamp.modified, stamp.size
+        if isinstance(found, NoLog):
+            self._give_up(str(found) if self.named else None)
+            return None
+        if isinstance(found, Exception):
+            raise found
         self.format, self._tables = found.id, {}
-        if found.id == SAMPLES and not self.reads_samples:
+        if source is None:
             self._shown, self._passing, self.changed = self._tables, [], True
-            return None
-        self._source = found.open(self.path)
-        return self._source
+        self._source = source
+        return source
 
     def _give_up(self, cause: str | None) -> None:
         passing = [Fault(cause)] if cause else []

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from rltui.runs.crowds import Crowd
 from rltui.runs.history import History
 from rltui.runs.series import Remembering, Series
 
@@ -70,7 +72,12 @@ class Run(Remembering):
     is_attempt: bool = False
     members: tuple[Run, ...] = ()  # if it is the mean of a group
     consoles: tuple[Console, ...] = ()  # oldest first
-    sample_files: tuple[Path, ...] = ()
+    sample_sources: tuple[Path | Crowd, ...] = ()
+
+    @cached_property
+    def sample_files(self) -> tuple[Path, ...]:
+        groups = (one.paths if isinstance(one, Crowd) else (one,) for one in self.sample_sources)
+        return tuple(chain.from_iterable(groups))
 
     @property
     def series(self) -> Mapping[str, Series]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from rltui.parsers.samples.keys import step_folder
@@ -13,6 +13,8 @@ from rltui.runs.places import home_of, job_folder, wandb_run_folder
 
 # How many folders may lie between a run, or a sample file beside it, and the folder that holds both.
 _NEAR = 3
+
+Files = tuple[Path | Crowd, ...]
 
 
 def shelf_of(path: Path) -> Path:
@@ -27,11 +29,11 @@ class SampleOwners:
     def __init__(self) -> None:
         self._shelves: dict[Path, dict[Path, Crowd | None]] = defaultdict(dict)
         self._places: dict[Path, Path] = {}
-        self._paths: dict[Path, tuple[Path, ...]] = {}
+        self._paths: dict[Path, Files] = {}
         self._logs: Mapping[str, tuple[Path, ...]] = {}
         self._near = _Neighbourhood({})
-        self._shares: dict[Path, tuple[bool, dict[str, tuple[Path, ...]]]] = {}
-        self._owned: dict[str, tuple[Path, ...]] | None = {}
+        self._shares: dict[Path, tuple[bool, dict[str, Files]]] = {}
+        self._owned: dict[str, Files] | None = {}
 
     def add(self, path: Path, crowd: Crowd | None) -> None:
         if path not in self._places:
@@ -49,13 +51,13 @@ class SampleOwners:
         self._shares.pop(shelf, None)
         self._owned = None
 
-    def owned(self, logs: Mapping[str, tuple[Path, ...]]) -> Mapping[str, tuple[Path, ...]]:
+    def owned(self, logs: Mapping[str, tuple[Path, ...]]) -> Mapping[str, Files]:
         """Sample files by run id, for runs with these logs."""
         if self._places and logs != self._logs:
             self._logs, self._near, self._shares, self._owned = logs, _Neighbourhood(logs), {}, None
         if self._owned is None:
-            inside: dict[str, list[Path]] = defaultdict(list)
-            beside: dict[str, list[Path]] = defaultdict(list)
+            inside: dict[str, list[Path | Crowd]] = defaultdict(list)
+            beside: dict[str, list[Path | Crowd]] = defaultdict(list)
             for shelf in self._shelves:
                 if shelf not in self._shares:
                     self._shares[shelf] = self._near.share(shelf, self._paths_on(shelf))
@@ -70,11 +72,11 @@ class SampleOwners:
             }
         return self._owned
 
-    def _paths_on(self, shelf: Path) -> tuple[Path, ...]:
+    def _paths_on(self, shelf: Path) -> Files:
         if shelf not in self._paths:
             opened = self._shelves[shelf]
             crowds = dict.fromkeys(filter(None, opened.values()))
-            self._paths[shelf] = sum((crowd.paths for crowd in crowds), tuple(sorted(opened)))
+            self._paths[shelf] = (*sorted(opened), *crowds)
         return self._paths[shelf]
 
 
@@ -90,7 +92,7 @@ class _Neighbourhood:
             for folder in {parent for own in folders for parent in own.parents[:_NEAR]}:
                 self._under[folder].append(run_id)
 
-    def share(self, shelf: Path, paths: tuple[Path, ...]) -> tuple[bool, dict[str, tuple[Path, ...]]]:
+    def share(self, shelf: Path, paths: Files) -> tuple[bool, dict[str, Files]]:
         """Whether the shelf is inside its owners' folder, and the files of each."""
         for folder in _upwards(shelf):
             if runs := self._at.get(folder):
@@ -100,9 +102,7 @@ class _Neighbourhood:
                 return False, self._by_name(runs, folder, paths, unnamed=[])
         return False, {}
 
-    def _by_name(
-        self, runs: list[str], folder: Path, paths: tuple[Path, ...], unnamed: list[str]
-    ) -> dict[str, tuple[Path, ...]]:
+    def _by_name(self, runs: list[str], folder: Path, paths: Files, unnamed: list[str]) -> dict[str, Files]:
         """Among several runs, a file goes to the one that its path names."""
         if len(runs) == 1:
             return {runs[0]: paths}
@@ -111,12 +111,25 @@ class _Neighbourhood:
         owners = {label: run_id for run_id, own in labels.items() for label in own if counts[label] == 1}
         names = "|".join(map(re.escape, sorted(owners, key=len, reverse=True))) or "(?!)"
         pattern = re.compile(rf"(?<![^\W_])(?:{names})(?![^\W_])")
-        shares: dict[str, list[Path]] = defaultdict(list)
-        for path in paths:
-            found = pattern.search(str(path), len(str(folder)))
-            for run_id in [owners[found[0]]] if found else unnamed:
-                shares[run_id].append(path)
+        shares: dict[str, list[Path | Crowd]] = defaultdict(list)
+
+        def owner_of(path: str) -> str | None:
+            found = pattern.search(path, len(str(folder)))
+            return owners[found[0]] if found else None
+
+        for source in paths:
+            parts = _split(source, owner_of) if isinstance(source, Crowd) else {owner_of(str(source)): source}
+            for owner, part in parts.items():
+                for run_id in unnamed if owner is None else [owner]:
+                    shares[run_id].append(part)
         return {run_id: tuple(own) for run_id, own in shares.items()}
+
+
+def _split(crowd: Crowd, owner_of: Callable[[str], str | None]) -> Mapping[str | None, Path | Crowd]:
+    parts: dict[str | None, dict[str, tuple[float, int]]] = defaultdict(dict)
+    for name, status in crowd.unopened.items():
+        parts[owner_of(f"{crowd.folder}/{name}")][name] = status
+    return {owner: Crowd(crowd.folder, part) for owner, part in parts.items()}
 
 
 def _upwards(folder: Path) -> Sequence[Path]:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rltui.runs.crowds import Crowd, split_crowds
+from rltui.runs.hangs import Hung, ask
 from rltui.runs.run import Listing, Problem
 
 MAX_FILES = 500_000
@@ -49,13 +50,22 @@ class Changes:
     folders: list[Path] = field(default_factory=list)  # those whose listing changed
 
 
-@dataclass
+class _Scan(NamedTuple):
+    status: os.stat_result
+    entries: list[os.DirEntry[str]]
+    is_settled: bool
+
+
+@dataclass(eq=False)
 class Folder:
     path: Path
     stamp: tuple[int, int] | None = None
     modified: float = 0.0
     listing: Listing = field(default_factory=lambda: Listing((), ()))
     problem: Problem | None = None
+    is_gone: bool = False
+    passed_over: frozenset[str] = frozenset()  # named like logs, but no regular files when last listed
+    scan: _Scan | None = None  # kept until it is applied, as one of its entries may hang
 
 
 class Walk:
@@ -75,21 +85,20 @@ class Walk:
     def visit(self, folder: Folder) -> Changes | None:
         """List the folder if it changed."""
         try:
-            status = os.stat(folder.path)
-            stamp = (status.st_mtime_ns, status.st_ctime_ns)
-            if stamp == folder.stamp:
-                return None
-            folder.modified = status.st_mtime
-            folder.stamp = stamp if abs(time.time() - status.st_ctime) > _CLOCK_TICK_SECONDS else None
-            if not self._claim(folder, (status.st_dev, status.st_ino)):
-                folder.stamp = None
-                return self._apply(folder, [], None)
-            with os.scandir(folder.path) as scan:
-                return self._apply(folder, list(scan), None)
-        except (FileNotFoundError, NotADirectoryError):
-            return self._apply(folder, [], None)
+            scan = folder.scan = folder.scan or ask(str(folder.path), _scan, folder)
+        except Hung:
+            return None
         except OSError as error:
-            return self._apply(folder, [], f"the folder cannot be read: {(error.strerror or '').lower()}")
+            folder.stamp, folder.is_gone = None, isinstance(error, FileNotFoundError | NotADirectoryError)
+            cause = f"the folder cannot be read: {(error.strerror or '').lower()}"
+            return self._apply(folder, [], None if folder.is_gone else cause)
+        if scan is None:
+            return None
+        is_own = self._claim(folder, (scan.status.st_dev, scan.status.st_ino))
+        folder.stamp = _stamp(scan.status) if is_own and scan.is_settled else None
+        changes = self._apply(folder, scan.entries if is_own else [], None)
+        folder.scan, folder.modified, folder.is_gone = None, scan.status.st_mtime, False
+        return changes
 
     def _claim(self, folder: Folder, identity: tuple[int, int]) -> bool:
         """Each real folder is walked under one path only, which ends symlink loops."""
@@ -108,7 +117,7 @@ class Walk:
         if problem != folder.problem:
             folder.problem = problem
             self.problem_count += 1
-        folders = {entry.name: entry for entry in entries if _is_folder(entry)}
+        folders = {entry.name: entry for entry in entries if _is_folder(entry, folder)}
         files = {entry.name: entry for entry in entries if entry.name not in folders}
         if "meta.yaml" in files and "metrics" in folders:  # an MLflow run, which is read through that file
             folders = {}
@@ -116,39 +125,39 @@ class Walk:
             folder.listing,
             Listing(tuple(sorted(folders.keys() - _SKIPPED_FOLDERS)), tuple(sorted(files))),
         )
-        if new == old:
+        known = set(old.files) - folder.passed_over
+        lost = {name for name in known if name not in files or _is_special(files[name])}
+        if new == old and not folder.passed_over and not lost:
+            return None
+        in_checkpoint = CHECKPOINT.fullmatch(folder.path.name) is not None
+        unseen = files.keys() - (known - lost)
+        fresh = sorted(name for name in unseen if _may_be_log(name, in_checkpoint))
+        statuses = {name: status for name in fresh if (status := self._status(files[name], folder))}
+        # Nothing below can hang, so a listing is taken in whole or not at all.
+        folder.passed_over = frozenset((fresh - statuses.keys()) | (lost & files.keys()))
+        if new == old and not statuses and not lost:
             return None
         folder.listing = new
         self._file_count += len(new.files) - len(old.files)
-        changes = Changes(folders=[folder.path])
-        changes.removed = [folder.path / name for name in set(old.files) - files.keys()]
+        changes = Changes(list(_found(folder.path, statuses)), folders=[folder.path])
+        changes.removed = [folder.path / name for name in lost]
         for name in set(old.folders) - set(new.folders):
-            self._remove(folder.path / name, changes)
+            self.remove(folder.path / name, changes)
         for name in sorted(set(new.folders) - set(old.folders), reverse=True):
             self.add(folder.path / name, folders[name].is_symlink())
-        in_checkpoint = CHECKPOINT.fullmatch(folder.path.name) is not None
-        fresh = sorted(name for name in files.keys() - set(old.files) if _may_be_log(name, in_checkpoint))
-        changes.added = list(self._found(folder.path, [files[name] for name in fresh]))
         return changes
 
-    def _found(self, folder: Path, entries: list[os.DirEntry[str]]) -> Iterator[Found]:
-        statuses = {entry.name: status for entry in entries if (status := self._status(entry))}
-        for names, unopened in split_crowds({name: status.st_size for name, status in statuses.items()}):
-            crowd = Crowd(folder, unopened) if unopened else None
-            for name in names:
-                yield Found(folder / name, statuses[name].st_mtime, statuses[name].st_size, crowd)
-
-    def _status(self, entry: os.DirEntry[str]) -> os.stat_result | None:
+    def _status(self, entry: os.DirEntry[str], folder: Folder) -> os.stat_result | None:
         """None for what is no regular file, or is a link to one that is read anyway."""
         try:
-            status = entry.stat()
-            if entry.is_symlink() and Path(entry.path).resolve().parent in self.folders:
-                return None
-        except OSError:
+            status, target = ask(entry.path, _follow, entry)
+        except (OSError, Hung):
+            folder.stamp = None  # it may answer later, with no change to the folder
             return None
-        return status if stat.S_ISREG(status.st_mode) else None
+        is_read_anyway = target is not None and target.parent in self.folders
+        return status if stat.S_ISREG(status.st_mode) and not is_read_anyway else None
 
-    def _remove(self, path: Path, changes: Changes) -> None:
+    def remove(self, path: Path, changes: Changes) -> None:
         folder = self.folders.pop(path, None)
         if folder is not None:
             self._file_count -= len(folder.listing.files)
@@ -156,21 +165,54 @@ class Walk:
             changes.removed.extend(path / name for name in folder.listing.files)
             changes.folders.append(path)
             for name in folder.listing.folders:
-                self._remove(path / name, changes)
+                self.remove(path / name, changes)
+
+
+def _stamp(status: os.stat_result) -> tuple[int, int]:
+    return status.st_mtime_ns, status.st_ctime_ns
+
+
+def _scan(folder: Folder) -> _Scan | None:
+    """None if it has not changed."""
+    status = os.stat(folder.path)
+    if _stamp(status) == folder.stamp:
+        return None
+    is_settled = abs(time.time() - status.st_ctime) > _CLOCK_TICK_SECONDS
+    with os.scandir(folder.path) as entries:
+        return _Scan(status, list(entries), is_settled)
+
+
+def _follow(entry: os.DirEntry[str]) -> tuple[os.stat_result, Path | None]:
+    return entry.stat(), Path(entry.path).resolve() if entry.is_symlink() else None
+
+
+def _found(folder: Path, statuses: dict[str, os.stat_result]) -> Iterator[Found]:
+    for names, unopened in split_crowds({name: status.st_size for name, status in statuses.items()}):
+        others = {name: (statuses[name].st_mtime, statuses[name].st_size) for name in unopened}
+        crowd = Crowd(folder, others) if others else None
+        for name in names:
+            yield Found(folder / name, statuses[name].st_mtime, statuses[name].st_size, crowd)
 
 
 def _is(path: Path, identity: tuple[int, int]) -> bool:
     try:
-        status = os.stat(path)
+        status = ask(str(path), os.stat, path)
+    except Hung:
+        return True
     except OSError:
         return False
     return (status.st_dev, status.st_ino) == identity
 
 
-def _is_folder(entry: os.DirEntry[str]) -> bool:
+def _is_special(entry: os.DirEntry[str]) -> bool:
+    return not (entry.is_symlink() or entry.is_file())
+
+
+def _is_folder(entry: os.DirEntry[str], folder: Folder) -> bool:
     try:
-        return entry.is_dir()
-    except OSError:
+        return ask(entry.path, os.DirEntry.is_dir, entry) if entry.is_symlink() else entry.is_dir()
+    except (OSError, Hung):
+        folder.stamp = None
         return False
 
 

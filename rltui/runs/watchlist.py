@@ -7,44 +7,38 @@ from __future__ import annotations
 
 import time
 from collections import deque
-from collections.abc import Callable
-from pathlib import Path
+from itertools import islice
 
 from rltui.runs.log import Log
 from rltui.runs.walk import Folder
 
-# Each sweep looks at all that changed within this time, and at this many of the others in turn.
-HOT_SECONDS = 900.0
-COLD_CHECKS = 300
+# Each sweep looks at all that is hot, and in turn at so many of the warm and of the cold.
+HOT_SECONDS, WARM_SECONDS = 30.0, 900.0
+WARM_CHECKS, COLD_CHECKS = 250, 250
 
 Watched = Log | Folder
 
 
 class Watchlist:
-    def __init__(self, is_known: Callable[[Watched], bool]) -> None:
+    def __init__(self) -> None:
         self.due: deque[Watched] = deque()
-        self._is_known = is_known
-        self._hot: dict[Path, Watched] = {}
-        self._cold: deque[Watched] = deque()
-        self._in_cold: set[int] = set()
+        self._hot: dict[Watched, None] = {}
+        self._warm: dict[Watched, None] = {}
+        self._cold: dict[Watched, None] = {}
 
     def watch(self, item: Watched, always: bool = False) -> None:
+        """Put it last in its line."""
+        self.forget(item)
         may_matter = isinstance(item, Folder) or item.format or not item.size or item.seems_a_log
-        if always or (may_matter and time.time() - item.modified < HOT_SECONDS):
-            self._hot[item.path] = item
-            return
-        self._hot.pop(item.path, None)
-        if id(item) not in self._in_cold:
-            self._in_cold.add(id(item))
-            self._cold.append(item)
+        age = time.time() - item.modified if may_matter else WARM_SECONDS
+        line = self._hot if always or age < HOT_SECONDS else self._warm if age < WARM_SECONDS else self._cold
+        line[item] = None
+
+    def forget(self, item: Watched) -> None:
+        for line in (self._hot, self._warm, self._cold):
+            line.pop(item, None)
 
     def sweep(self) -> None:
-        self._hot = {path: item for path, item in self._hot.items() if self._is_known(item)}
-        self.due.extend(self._hot.values())
-        for _ in range(min(COLD_CHECKS, len(self._cold))):
-            item = self._cold.popleft()
-            if self._is_known(item) and item.path not in self._hot:
-                self._cold.append(item)
-                self.due.append(item)
-            else:
-                self._in_cold.discard(id(item))
+        due = [*self._hot, *islice(self._warm, WARM_CHECKS), *islice(self._cold, COLD_CHECKS)]
+        # Folders first, so that a dead mount is known as one before each of its files has hung.
+        self.due.extend(sorted(due, key=lambda item: isinstance(item, Log)))
