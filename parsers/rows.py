@@ -60,8 +60,19 @@ def flatten_config(config: dict[Any, Any], prefix: str = "", depth: int = 0) -> 
         if isinstance(value, dict) and value and depth < MAX_DEPTH:
             flat.update(flatten_config(value, f"{prefix}{key}.", depth + 1))
         else:
-            flat[f"{prefix}{key}"] = value
+            flat[f"{prefix}{key}"] = shallow(value)
     return flat
+
+
+def shallow(value: Any, depth: int = 0) -> Any:
+    """Cut off at MAX_DEPTH, so that whoever shows the value may recurse."""
+    if not isinstance(value, list | dict):
+        return value
+    if depth >= MAX_DEPTH:
+        return "…"
+    if isinstance(value, list):
+        return [shallow(item, depth + 1) for item in value]
+    return {key: shallow(item, depth + 1) for key, item in value.items()}
 
 
 def rows_to_batches(rows: Sequence[Row]) -> list[Batch]:

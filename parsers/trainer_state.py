@@ -11,7 +11,7 @@ from rltui.parsers.files import CutShort, RewrittenFile
 from rltui.parsers.jsontext import as_text, decode_document, document_in, objects_in
 from rltui.parsers.keys import plain
 from rltui.parsers.model import Batch, Facts, Fault, Format, Replaced
-from rltui.parsers.rows import Row, number_in, rows_to_batch
+from rltui.parsers.rows import Row, number_in, rows_to_batch, shallow
 
 ROWS_PER_BATCH = 1000
 _HISTORY = re.compile(r'"log[_ -]?history\s*"\s*:\s*\[', re.IGNORECASE)
@@ -72,8 +72,8 @@ def _facts(state: dict[str, Any]) -> Facts:
     if every and every < 1:  # a share of the run
         every = round(every * total) if total else None
     return Facts(
-        config={key: state[key] for key in _SETTINGS if state.get(key) is not None},
-        summary={key: state[key] for key in _OUTCOMES if state.get(key) is not None},
+        config={key: shallow(state[key]) for key in _SETTINGS if state.get(key) is not None},
+        summary={key: shallow(state[key]) for key in _OUTCOMES if state.get(key) is not None},
         total_steps=total,
         outcome="finished" if _told_to_stop(state) else None,
         saved_step=_positive(state.get("global_step")),

@@ -6,6 +6,8 @@ import json
 import re
 from typing import Any, NamedTuple
 
+from rltui.parsers.rows import shallow
+
 # How the Llama 3, ChatML, Gemma, Phi and DeepSeek templates open a turn.
 _TURN = re.compile(
     r"<(?:\|start_header_id\|>(\w+)<\|end_header_id\|>|\|im_start\|>(\w+)|start_of_turn>(\w+)"
@@ -45,7 +47,7 @@ def _message(item: Any) -> Message:
 
 
 def as_words(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    return value if isinstance(value, str) else json.dumps(shallow(value), ensure_ascii=False, default=str)
 
 
 def split_dialogue(value: Any) -> tuple[Messages, Messages]:

@@ -10,7 +10,7 @@ from math import isfinite
 from typing import Any, NamedTuple
 
 from rltui.parsers.keys import LOG_CALLS, SUFFIXED, plain, step_rank
-from rltui.parsers.rows import Row
+from rltui.parsers.rows import Row, shallow
 from rltui.parsers.samples.dialogue import Message, Messages, as_words, messages_of, split_dialogue
 from rltui.parsers.samples.keys import ADVANTAGE_KEYS, ANY_COMPLETION, ANY_PROMPT, DIALOGUE_KEYS, REWARD_KEYS
 
@@ -169,7 +169,7 @@ def sample_of(row: Row, named: float | None) -> Sample:
         if is_part and type(value) in (int, float) and (number := _number(value)) is not None:
             parts[key] = number
         elif value is not None and not (isinstance(value, list) and len(value) > _MAX_EXTRA_ITEMS):
-            extras[key] = value
+            extras[key] = shallow(value)
     reward = _number(row.get(reward_key))
     is_summed = reward is None and bool(parts)
     if is_summed:  # a function that does not apply to a sample gives NaN

@@ -177,7 +177,8 @@ class TableDecoder:
         times, unread = self._cells.read(grid, layout, notes)
         if self._start_time is not None and "t" in layout.keys:
             elapsed = layout.keys.index("t")
-            times = np.where(grid.filled[elapsed], self._start_time + grid.values[elapsed], np.nan)
+            with np.errstate(invalid="ignore", over="ignore"):  # either may be infinite
+                times = np.where(grid.filled[elapsed], self._start_time + grid.values[elapsed], np.nan)
         batches = list(batches_of(grid, layout, times)) or [Batch()]
         batches[0].faults, batches[0].facts = notes.faults, notes.facts
         for batch in batches:

@@ -37,6 +37,8 @@ def steps_from_bars(table: Snapshot) -> Floats | None:
         return table.spread([name])[rows] if name in table.names else np.full(len(rows), np.nan)
 
     before, after, epochs, starts = map(column, (BAR_BEFORE, BAR_AFTER, "epoch", BAR_START))
+    # Epochs are fitted and divided by, which absurd ones would overflow.
+    epochs = np.select([np.abs(epochs) < 1e-15, np.abs(epochs) < 1e15], [0.0, epochs], np.nan)
     training = (
         np.isin(rows, table.row_numbers("loss")) if "loss" in table.names else np.zeros(len(rows), bool)
     )

@@ -92,8 +92,8 @@ def _counts_up(table: Snapshot, columns: list[str]) -> bool:
     values = values[np.isfinite(values)]
     if 2 * len(values) < table.count or not len(values) or (values != np.floor(values)).any():
         return False
-    changes = np.diff(values)
-    return len(values) == 1 or bool(np.count_nonzero(changes > 0) > 2 * np.count_nonzero(changes < 0))
+    rises, falls = np.count_nonzero(values[1:] > values[:-1]), np.count_nonzero(values[1:] < values[:-1])
+    return len(values) == 1 or bool(rises > 2 * falls)
 
 
 def _from_columns(table: Snapshot, columns: list[str]) -> Steps | None:
@@ -117,7 +117,7 @@ def _across_epochs(table: Snapshot, steps: Floats, step_columns: list[str]) -> F
     if not epoch_columns or epoch_columns[0] in step_columns or is_sorted(steps):
         return steps
     epochs = table.spread(epoch_columns)
-    known = np.flatnonzero(np.isfinite(epochs))
+    known = np.flatnonzero(np.abs(epochs) < MAX_STEP)
     turns = np.flatnonzero(np.diff(epochs[known]) >= 1)
     restarts = known[turns + 1][steps[known[turns + 1]] < steps[known[turns]]]
     if 2 * len(restarts) <= len(turns):

@@ -9,7 +9,7 @@ import pytest
 
 from fuzz.targets import TARGETS
 from rltui.parsers.jsontext import objects_in, only_value
-from tests.support import points, read_run, write
+from tests.support import points, read_run, write, write_jsonl
 
 HALF_PAIR = r'{"step":1,"a\ud800":0.5}', r'{"step":2,"a\ud800":0.4}'
 
@@ -36,6 +36,29 @@ def test_whole_pairs_and_escaped_backslashes_are_kept() -> None:
 )
 def test_a_step_key_may_have_any_space_around_it(document: object, tmp_path: Path) -> None:
     assert points(read_run(write(tmp_path / "log.json", json.dumps(document)))) == [(1, 0.5), (2, 0.4)]
+
+
+@pytest.mark.parametrize("key", ["episode", "epoch"])
+def test_counters_far_apart_do_not_overflow(key: str, tmp_path: Path) -> None:
+    rows = [{key: 1.7e308 * sign, "loss": 0.5} for sign in (1, -1, 1)]
+    assert len(points(read_run(write_jsonl(tmp_path / "bare.jsonl", rows)))) == 3
+    stepped = [{**row, "step": step} for row, step in zip(rows, (2, 1, 3))]
+    assert len(points(read_run(write_jsonl(tmp_path / "stepped.jsonl", stepped)))) == 3
+
+
+@pytest.mark.parametrize("epochs", [(-1.7e308, 1, 1.7e308), (1, 2, 1e-320)])
+def test_absurd_epochs_in_buffered_console_rows_do_not_overflow(
+    epochs: tuple[float, ...], tmp_path: Path
+) -> None:
+    rows = "".join(f"{ {'loss': 0.5, 'learning_rate': 0.1, 'epoch': epoch} }\n" for epoch in epochs)
+    log = write(tmp_path / "train.log", " 30%|#| 3/10 [00:01<00:09, 1it/s]\r" + rows)
+    assert points(read_run(log)) == [(1, 0.5), (2, 0.5), (3, 0.5)]
+
+
+def test_a_monitor_with_endless_times_keeps_its_rewards(tmp_path: Path) -> None:
+    text = f'#{{"t_start": {"9" * 400}}}\nr,l,t\n1.5,10,-inf\n2.5,20,0.3\n'
+    run = read_run(write(tmp_path / "monitor.csv", text))
+    assert [1.5, 2.5] in [series.values.tolist() for series in run.series.values()]
 
 
 def test_an_object_is_whole_wherever_the_reading_window_ends() -> None:

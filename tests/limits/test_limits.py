@@ -12,7 +12,7 @@ import pytest
 
 from rltui.runs import walk
 from tests.limits.hostile import CASES
-from tests.support import curve, read, write_jsonl
+from tests.support import cli_json, curve, read, read_run, write, write_jsonl
 
 PROJECT = Path(__file__).resolve().parents[2]
 
@@ -36,6 +36,15 @@ def test_hostile_files_are_read_within_a_cap_on_memory_and_time(tmp_path: Path) 
         if runs != case.runs or not is_told or "rltui failed" in causes:
             wrong.append(f"{name}: {runs} runs, {causes[:200]}")
     assert not wrong, "\n".join(wrong)
+
+
+def test_lists_that_python_can_only_just_read_are_cut_off(tmp_path: Path) -> None:
+    deep = "[" * 600 + "]" * 600
+    write_jsonl(tmp_path / "log.jsonl", curve([0.5, 0.4]))
+    write(tmp_path / "config.json", f'{{"a":{deep}}}')
+    write(tmp_path / "samples.jsonl", f'{{"step":1,"prompt":{deep},"completion":"b","a":{deep}}}\n')
+    assert str(read_run(tmp_path).config["a"]) == "[" * 32 + "'…'" + "]" * 32
+    assert "[" * 40 not in str(cli_json("samples", tmp_path))
 
 
 def test_a_walk_stops_at_its_limit(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
