@@ -43,6 +43,7 @@ class Workspace:
         self._crowds: dict[Path, Crowd] = {}  # by the files that speak for them
         self._probes: dict[Crowd, list[Path]] = defaultdict(list)
         self._unread: set[Log] = set()
+        self._state_times: dict[Path, float] = {}
         self._backlog = Backlog(final, lambda log: self._is_known(log) and not self._is_outdated_copy(log))
         self._watchlist = Watchlist()
         self._in_hand: Callable[[], None] | None = None
@@ -183,6 +184,7 @@ class Workspace:
             if (log := self._logs.get(path)) and not log.named:
                 del self._logs[path]
                 self._unread.discard(log)
+                self._state_times.pop(path, None)
                 self._problems.pop(path, None)
                 self._assembly.samples.remove(path)
                 self._homes[_home(log)].discard(log)
@@ -250,8 +252,10 @@ class Workspace:
             self._homes[home].add(log)
             self._stale_homes.add(home)
             self.changed = True
-            if _is_saved_state(log):
-                self._choose_states(home)
+        if _is_saved_state(log) and self._state_times.get(log.path) != log.modified:
+            self._state_times[log.path], self.changed = log.modified, True
+            self._stale_homes.add(log.home)
+            self._choose_states(log.home)
 
     def catalog(self) -> Catalog:
         for home in self._stale_homes & self._homes.keys():
