@@ -29,6 +29,11 @@ def test_held_keys_queue_less_than_half_a_second_of_output(rltui, tmp_path):
             terminal.send(key)
             time.sleep(1 / 30)
         terminal.wait_for("step 120 of 150", quiet=0.2)
+        # A busy machine may draw too slowly to fill that link, but any fills one that has stalled.
+        terminal.bytes_per_second = 0
+        for _ in range(40):
+            terminal.send("k")
+            time.sleep(1 / 30)
         assert 0 < terminal.largest_backlog < MEGABIT / 2
 
 
