@@ -77,6 +77,8 @@ class Database:
         try:
             reading = self._read_patiently(final, changed or not self._more)
         except sqlite3.Error as error:
+            if changed and self._stamps and not isinstance(error, sqlite3.OperationalError):
+                raise Replaced from None
             self._fail(error, final, update)
         else:
             self._take(reading, update)
@@ -157,6 +159,8 @@ def takes_back(old: Facts | None, new: Facts | None) -> bool:
     """Whether a run was deleted, restored or started again. Later facts can only add to earlier ones."""
     if old is None or new is None:
         return old is not new
+    if old.config.keys() - new.config.keys():
+        return True
     return old.outcome is not None and (new.outcome, new.reason) != (old.outcome, old.reason)
 
 

@@ -143,6 +143,8 @@ class RunFolder:
         fields = self._fields[1]
         if not fields:
             self._unreadable.append(Fault("not valid YAML, so the run's name and status are unknown"))
+        elif text != self._fields[0]:
+            self._unreadable.append(Fault("the file is cut short; showing the last good reading"))
         if fields.get("lifecycle_stage") == "deleted":
             return None
         config = {}

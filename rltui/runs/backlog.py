@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from rltui.parsers.model import Update
+from rltui.runs.hangs import Hung, ask
 from rltui.runs.log import Log
 
 if TYPE_CHECKING:
@@ -26,6 +28,7 @@ class Backlog:
         self._members: set[Log] = set()
         self._unsorted = False
         self._crew: Crew | None = None
+        self._preview: Log | None = None
         self._cached: dict[Log, tuple[Cached, Iterator[Update]]] = {}
         self._begun: set[Log] = set()
         self._all_bytes = self._finished_bytes = 0
@@ -56,6 +59,11 @@ class Backlog:
         """Read a bounded amount, and return the logs that it touched."""
         if self._unsorted:
             self._plan()
+        if self._preview is not None:
+            # The first chart need not wait for a worker to start; the worker's rows replace these.
+            log, self._preview = self._preview, None
+            log.poll(self._final)
+            return [log]
         touched = self._receive(self._crew, 0 if self._queue else 0.05) if self._crew else []
         if self._queue and not touched:
             log = self._queue[0]
@@ -89,13 +97,15 @@ class Backlog:
             from rltui.runs.cache import Cached
 
             for log in fresh:
-                if log not in self._cached and (entry := Cached.find(log.path)):
-                    self._cached[log] = (entry, entry.updates())
+                with suppress(Hung):
+                    if log not in self._cached and (entry := ask(str(log.path), Cached.find, log.path)):
+                        self._cached[log] = (entry, entry.updates())
             fresh = [log for log in fresh if log not in self._cached]
         if self._crew is None and sum(log.size for log in fresh) >= CREW_BYTES:
             from rltui.runs.crew import Crew
 
             self._crew = Crew(fresh, self._final)
+            self._preview = fresh[0]
             handed_over = set(self._crew.waiting.values())
             order = [log for log in order if log not in handed_over]
         self._queue, self._unsorted = deque(order), False
@@ -107,6 +117,7 @@ class Backlog:
             if delivery.format is None or delivery.update is None:
                 self._queue.append(log)
                 continue
+            delivery.update.reset = log not in self._begun
             self._begun.add(log)
             log.take_over(delivery.format, delivery.update, delivery.source)
             if delivery.source is not None:

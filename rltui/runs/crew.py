@@ -15,6 +15,7 @@ from rltui.runs.worker import TICKET_BYTES, Delivery
 
 MAX_WORKERS = 4
 START_SECONDS = 1.0
+SILENT_SECONDS = 15.0
 # All tickets must fit in a pipe at once.
 MAX_TICKETS = 2048
 # A worker gets the parent's import path; by itself it would import from the current folder.
@@ -42,6 +43,7 @@ class Crew:
             for _ in range(min(MAX_WORKERS, core_count(), len(self.waiting))):
                 self._start(tickets, final)
         self._tickets = tickets
+        self._silence = 0.0
         self._started = time.monotonic()
 
     def _start(self, tickets: int, final: bool) -> None:
@@ -65,11 +67,13 @@ class Crew:
             worker.stdin.write(self._paths)
 
     def receive(self, seconds: float) -> list[tuple[Log, Delivery]]:
-        if not self._workers:
+        # Workers that have gone, or hang in a read, leave their files to the parent, which can say so.
+        if not self._workers or self._silence > SILENT_SECONDS:
             unread = [(log, Delivery(ticket)) for ticket, log in self.waiting.items()]
             self.waiting.clear()
             return unread
         ready = cast("list[Connection]", wait(list(self._workers), seconds))
+        self._silence = 0.0 if ready else self._silence + seconds
         has_spare = len(self.waiting) > len(self._workers)
         if seconds and not ready and has_spare and time.monotonic() > self._started + START_SECONDS:
             # On a busy machine the workers hardly get a turn, so the parent takes a file too.

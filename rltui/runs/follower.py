@@ -13,7 +13,8 @@ from rltui.runs.hangs import Watchdog
 from rltui.runs.run import Catalog, Options, Problem
 from rltui.runs.workspace import Workspace
 
-SWEEP_SECONDS = 1.0
+SWEEP_SECONDS, SLOWEST_SWEEP_SECONDS = 1.0, 1.8
+FOLLOWING_SHARE = 0.01  # of a core
 PUBLISH_SECONDS = 0.25
 # Small logs are all read within this, and so appear in one frame.
 FIRST_PUBLISH_SECONDS = 0.05
@@ -92,7 +93,7 @@ class Follower:
         workspace = self._workspace
         next_publish = time.monotonic() + FIRST_PUBLISH_SECONDS
         next_sweep = time.monotonic() + SWEEP_SECONDS
-        turn_ends = 0.0
+        turn_ends = swept_at = 0.0
         while not self._stopped.is_set():
             busy = workspace.advance()
             now = time.monotonic()
@@ -103,10 +104,11 @@ class Follower:
                 next_publish = time.monotonic() + max(pause, 5 * (time.monotonic() - now))
             if now >= next_sweep:
                 workspace.sweep()
-                next_sweep, next_publish = now + SWEEP_SECONDS, max(next_publish, now + PUBLISH_SECONDS)
+                # Many live runs are swept less often, to leave the cores to them.
+                spent, swept_at = time.thread_time() - swept_at, time.thread_time()
+                next_sweep = now + min(SLOWEST_SWEEP_SECONDS, max(SWEEP_SECONDS, spent / FOLLOWING_SHARE))
+                next_publish = max(next_publish, now + PUBLISH_SECONDS)
             elif busy:
-                if workspace.is_large:
-                    self._has_news.set()
                 if time.thread_time() > turn_ends:
                     self.give_way()
                     turn_ends = time.thread_time() + TURN_SECONDS

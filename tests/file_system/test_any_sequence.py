@@ -19,8 +19,6 @@ from tests.support import needs_permissions, points
 
 SEEDS = int(os.environ.get("RLTUI_TEST_SEEDS", "4"))
 ROUNDS = 20
-STALE = pytest.mark.xfail(reason="a parameter that is gone, or a cut meta.yaml, goes unnoticed", strict=False)
-KINDS = [pytest.param(kind, marks=[STALE] if kind == "mlflow-files" else []) for kind in JOBS]
 
 
 def shown(catalog: Catalog, left_out: set[Path]) -> dict[str, object]:
@@ -36,8 +34,8 @@ def shown(catalog: Catalog, left_out: set[Path]) -> dict[str, object]:
 
 
 def keeps_last_reading(problem: Problem) -> bool:
-    """The one exception: a document or a database that was cut short."""
-    return "last good reading" in problem.cause or problem.place.startswith("after row")
+    """The one exception: a document that was cut short."""
+    return "last good reading" in problem.cause
 
 
 def wait_for_a_tick(probe: Path) -> None:
@@ -50,7 +48,7 @@ def wait_for_a_tick(probe: Path) -> None:
 
 @needs_permissions
 @pytest.mark.parametrize("seed", range(SEEDS))
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", JOBS)
 def test_following_shows_what_a_fresh_start_shows(tmp_path, monkeypatch, kind, seed):
     # Whether a file counts as quiet must not depend on how long the test takes.
     for module in (files, database):

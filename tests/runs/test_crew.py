@@ -47,3 +47,10 @@ def test_workers_read_what_the_parent_would_and_following_goes_on(logs):
 def test_logs_are_read_even_if_no_worker_starts(logs, monkeypatch):
     monkeypatch.setattr("sys.executable", "/no/such/python")
     assert [run.last_step for run in read_once([logs[0]], Options()).runs] == [39_999] * 3
+
+
+def test_files_of_a_worker_that_hangs_come_back(logs, monkeypatch):
+    monkeypatch.setattr("rltui.runs.crew._START", "import sys, time; sys.stdin.read(); time.sleep(600)")
+    monkeypatch.setattr("rltui.runs.crew.SILENT_SECONDS", 0.2)
+    assert [run.last_step for run in read_once([logs[0]], Options()).runs] == [39_999] * 3
+    assert not psutil.Process().children()
