@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import threading
+import time
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -33,6 +34,7 @@ from rltui.tui.view import View
 
 # States and ages change with time alone.
 CLOCK_SECONDS = 10
+TYPING_SECONDS = 0.4
 # How often a drawing that is held back checks whether the terminal has caught up.
 HOLD_SECONDS = 0.005
 
@@ -63,6 +65,7 @@ class RltuiApp(App[None]):
         super().__init__(driver_class=driver, ansi_color=True)
         self._follower = follower
         self._stage = stage
+        self._last_key, self._news_waits = 0.0, False
         self._view_file = view_file
         self._reviewer = Reviewer()
         self._fetcher = Fetcher(lambda: self.post_message(Changed()))
@@ -117,6 +120,20 @@ class RltuiApp(App[None]):
             self._draw_soon()
 
     def on_changed(self) -> None:
+        """While a load and the user are both busy, new rows are drawn just after a key, not before."""
+        is_loading = self.scene.catalog.progress is not None and bool(self.scene.catalog.runs)
+        if not is_loading or time.monotonic() - self._last_key > TYPING_SECONDS:
+            self._take_news()
+        elif not self._news_waits:
+            self._news_waits = True
+            self.set_timer(TYPING_SECONDS, self._take_waiting_news)
+
+    def _take_waiting_news(self) -> None:
+        if self._news_waits:
+            self._take_news()
+
+    def _take_news(self) -> None:
+        self._news_waits = False
         self._stage.take(self._follower.catalog, self._reviewer.reports, self._fetcher.fetched)
         self._draw_soon()
 
@@ -143,6 +160,9 @@ class RltuiApp(App[None]):
     def _apply(self, action: keys.Action) -> None:
         self._stage.act(lambda scene: self._carry_out(action(scene)))
         self._draw_soon()
+        self._last_key = time.monotonic()
+        if self._news_waits:
+            self.call_after_refresh(self._take_waiting_news)
 
     def _carry_out(self, view: View) -> View:
         if view.all_attempts != self._follower.options.all_attempts:

@@ -11,9 +11,10 @@ from rltui.findings.model import Report
 from rltui.runs.run import Run
 
 # After judging a run again, the reviewer rests this many times as long: for a shown run, and for others.
-SHOWN_REST, OTHER_REST = 20, 300
+SHOWN_REST, OTHER_REST = 50, 600
 PUBLISH_SECONDS = 0.5
-IDLE_SECONDS = 30.0
+# Stalls, and runs that have gone, are noticed this often.
+IDLE_SECONDS = 5.0
 
 Reports = Mapping[str, Report]  # by run id
 
@@ -49,7 +50,7 @@ class Reviewer:
         self._wake.set()
 
     def review(self, runs: Sequence[Run], shown: Sequence[Run], loading: bool) -> None:
-        """The shown runs come first; while loading, the others wait."""
+        """The shown runs come first; while loading, they are judged once and the others wait."""
         if (runs, shown, loading) != self._wanted:
             self._wanted = (runs, shown, loading)
             self._wake.set()
@@ -57,19 +58,22 @@ class Reviewer:
     def _work(self) -> None:
         from rltui.findings.judge import judge
 
-        publish_at = 0.0
+        published_at, has_news = 0.0, False
         while not self._stopped:
             self._wake.clear()
             run, rest, wait = self._next()
             if run is not None:
                 self.give_way()
                 started = time.thread_time()
-                self._judged[run.id] = (run, judge(run), time.monotonic())
+                before, report = self._judged.get(run.id), judge(run)
+                self._judged[run.id] = (run, report, time.monotonic())
+                has_news = has_news or before is None or before[1] != report
                 if rest:
                     self._rested_at[rest] = time.monotonic() + rest * (time.thread_time() - started)
-            if run is None or time.monotonic() > publish_at:
+            quiet = time.monotonic() - published_at
+            if (has_news and (run is None or quiet > PUBLISH_SECONDS)) or quiet > IDLE_SECONDS:
                 self._publish()
-                publish_at = time.monotonic() + PUBLISH_SECONDS
+                published_at, has_news = time.monotonic(), False
             if run is None:
                 self._wake.wait(wait)
 
@@ -83,7 +87,8 @@ class Reviewer:
                 judged = self._judged.get(run.id)
                 if judged is None:
                     return run, 0, 0
-                if judged[0].history is not run.history or judged[0].checkpoints != run.checkpoints:
+                changed = judged[0].history is not run.history or judged[0].checkpoints != run.checkpoints
+                if changed and not loading:
                     stale.append((judged[2], run))
             left = self._rested_at[rest] - time.monotonic()
             if stale and left <= 0:

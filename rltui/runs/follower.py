@@ -13,7 +13,7 @@ from rltui.runs.hangs import Watchdog
 from rltui.runs.run import Catalog, Options, Problem
 from rltui.runs.workspace import Workspace
 
-SWEEP_SECONDS, SLOWEST_SWEEP_SECONDS = 1.0, 1.8
+SWEEP_SECONDS, SLOWEST_SWEEP_SECONDS = 1.0, 1.9
 FOLLOWING_SHARE = 0.01  # of a core
 PUBLISH_SECONDS = 0.25
 # Small logs are all read within this, and so appear in one frame.
