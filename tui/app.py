@@ -35,6 +35,8 @@ from rltui.tui.view import View
 # States and ages change with time alone.
 CLOCK_SECONDS = 10
 TYPING_SECONDS = 0.4
+# Typed while the app starts, Enter arrives as a line feed.
+_SAME_KEYS = {"ctrl+j": "enter"}
 # How often a drawing that is held back checks whether the terminal has caught up.
 HOLD_SECONDS = 0.005
 
@@ -144,7 +146,7 @@ class RltuiApp(App[None]):
             name = (
                 event.character
                 if event.is_printable and event.character and event.key != "space"
-                else event.key
+                else _SAME_KEYS.get(event.key, event.key)
             )
             self._apply(lambda s: prompts.type_key(s, prompt, name) if prompt else keys.act(s, name))
         elif isinstance(event, events.Paste):

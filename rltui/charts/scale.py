@@ -35,7 +35,8 @@ class Scale(NamedTuple):
         values, ends = (np.log10(values), np.log10(ends)) if self.log else (values / 2, ends / 2)
         if ends[1] <= ends[0]:
             return values * 0 + self.dots // 2
-        heights: Floats = np.rint((values - ends[0]) / (ends[1] - ends[0]) * (self.dots - 1))
+        with np.errstate(over="ignore"):  # numpy 1 warns when the range is denormal
+            heights: Floats = np.rint((values - ends[0]) / (ends[1] - ends[0]) * (self.dots - 1))
         return heights
 
     def place(self, columns: Columns) -> Columns:

@@ -61,3 +61,9 @@ def test_sending_only_changed_cells_gives_the_screen_of_a_full_repaint(runs):
         terminal.resize(*WIDE)
         terminal.wait_for("statistics over", quiet=0.2)
         assert cells(terminal) == patched
+
+
+def test_enter_typed_before_the_app_is_up_counts(runs):
+    with start(runs) as terminal:
+        terminal.send(":42\n")
+        terminal.wait_for("step 42 of")
