@@ -2,12 +2,14 @@
 
 import json
 import random
-import resource
+import re
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
+
+import psutil
 
 from benchmarks.report import Result
 
@@ -43,7 +45,10 @@ def samples(trials: int) -> Iterator[Result]:
 
 
 def _peak_megabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    """Not `ru_maxrss`, which a process inherits from the one that started it."""
+    status = Path("/proc/self/status")
+    peak = re.search(r"VmHWM:\s*(\d+)", status.read_text()) if status.exists() else None
+    return (int(peak[1]) * 1024 if peak else psutil.Process().memory_info().rss) / 1e6
 
 
 def _trial(path: Path) -> dict[str, object]:
