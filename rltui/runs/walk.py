@@ -64,6 +64,7 @@ class Folder:
     listing: Listing = field(default_factory=lambda: Listing((), ()))
     problem: Problem | None = None
     is_gone: bool = False
+    is_link: bool = False
     passed_over: frozenset[str] = frozenset()  # named like logs, but no regular files when last listed
     scan: _Scan | None = None  # kept until it is applied, as one of its entries may hang
 
@@ -78,7 +79,7 @@ class Walk:
 
     def add(self, path: Path, is_link: bool = False) -> None:
         if path not in self.folders:
-            folder = self.folders[path] = Folder(path)
+            folder = self.folders[path] = Folder(path, is_link=is_link)
             # Links come last, so that a run is known by its real name, not as `latest-run`.
             self.unlisted.append(folder) if is_link else self.unlisted.appendleft(folder)
 
@@ -102,6 +103,9 @@ class Walk:
 
     def _claim(self, folder: Folder, identity: tuple[int, int]) -> bool:
         """Each real folder is walked under one path only, which ends symlink loops."""
+        # A link such as `latest-run` may be turned to a new folder before that folder has been seen.
+        if folder.is_link and folder.path.resolve().parent in self.folders:
+            return False
         owner = self._owners.get(identity)
         if owner is not None and owner != folder.path and owner in self.folders and _is(owner, identity):
             return False

@@ -3,6 +3,7 @@
 import json
 import os
 
+from rltui.runs.walk import Walk
 from tests.support import curve, read, write, write_jsonl
 
 
@@ -41,3 +42,16 @@ def test_samples_alone_are_a_run(tmp_path):
         write_jsonl(tmp_path / f"{step}.jsonl", [{"input": "a", "output": "b", "score": 1, "step": step}] * 2)
     (run,) = read(tmp_path).runs
     assert (run.formats, run.last_step, len(run.series["score"])) == (("samples",), 30, 60)
+
+
+def test_a_link_that_is_turned_to_a_new_folder_never_names_its_run(tmp_path):
+    write_jsonl(tmp_path / "first" / "metrics.jsonl", curve([1, 2]))
+    (tmp_path / "latest").symlink_to("first")
+    walk = Walk()
+    walk.add(tmp_path)
+    while walk.unlisted:
+        walk.visit(walk.unlisted.popleft())
+    write_jsonl(tmp_path / "second" / "metrics.jsonl", curve([3, 4]))
+    (tmp_path / "latest").unlink()
+    (tmp_path / "latest").symlink_to("second")
+    assert walk.visit(walk.folders[tmp_path / "latest"]) is None
