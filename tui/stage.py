@@ -10,6 +10,7 @@ from rltui.charts.text import Line
 from rltui.findings.reviewer import Reports
 from rltui.runs.run import Catalog
 from rltui.runs.select import matching, natural
+from rltui.tui.actions.compare import MAX_OVERLAID
 from rltui.tui.fetcher import Fetched
 from rltui.tui.keys import Action
 from rltui.tui.memory import Memory, recalled
@@ -25,8 +26,6 @@ from rltui.tui.panes.runs import RunsPane
 from rltui.tui.region import Region
 from rltui.tui.scene import Scene
 from rltui.tui.view import CHANGES, STATS, View
-
-MAX_START_OVERLAY = 8
 
 
 class Stage:
@@ -66,7 +65,7 @@ class Stage:
             numbers[run.id] = len(numbers)
         if was_loading and catalog.progress is None and self._overlay_all:
             self._overlay_all = False
-            view = view.but(overlay=tuple(sorted(catalog.by_id, key=numbers.__getitem__))[:MAX_START_OVERLAY])
+            view = view.but(overlay=tuple(sorted(catalog.by_id, key=numbers.__getitem__))[:MAX_OVERLAID])
         self.scene = replace(
             self.scene,
             catalog=catalog,

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from rltui.metrics.vocabulary import ROLES
+from rltui.runs.joining import TRACKER_PREFIX
 from rltui.runs.run import Run
 
 POLICY_GRADIENT, DISTILLATION, PREFERENCE = "policy-gradient", "distillation", "preference"
 SUPERVISED, CLASSIC_RL, UNKNOWN = "supervised", "classic-rl", "unknown"
 
-_TRACKER = re.compile(r"^(?:ray/tune/|train/)+")
 _HELD_OUT = frozenset({"eval", "evaluation", "val", "valid", "validation", "test", "dev"})
 _FILLER = frozenset(
     {
@@ -87,7 +87,7 @@ def assign_roles(names: tuple[str, ...], chosen: tuple[tuple[str, str], ...], re
         guesses[name] = _in_kind(name, role, rank, kind)
     for role, metric in chosen:
         for name in names:
-            if metric in (name, _TRACKER.sub("", name)):
+            if metric in (name, TRACKER_PREFIX.sub("", name)):
                 guesses[name] = (role, -2)
     by_role: dict[str, list[str]] = defaultdict(list)
     for name in sorted(guesses, key=lambda name: guesses[name][1]):
@@ -127,7 +127,7 @@ def _guess(name: str) -> tuple[str, int] | None:
     """A name's role, and how good a match it is, lowest first."""
     if name in ("r", "l"):  # Stable-Baselines3's monitor files
         return ("reward" if name == "r" else "length"), 2 * _BY_WORDS
-    key = _TRACKER.sub("", name.strip().lower())
+    key = TRACKER_PREFIX.sub("", name.strip().lower())
     words = _words(name)
     known = _known_name(key)
     if (known and known[0] in ("eval-score", "counter")) or _HELD_OUT.isdisjoint(words):

@@ -14,14 +14,14 @@ from rltui.parsers.model import Facts
 from rltui.runs.history import History
 from rltui.runs.series import LazySeries, Series
 
-_TRACKER_PREFIX = re.compile(r"^(?:ray/tune/|train/)+")
+TRACKER_PREFIX = re.compile(r"^(?:ray/tune/|train/)+")
 _ALIASES = {"lr": "learning_rate"}
 
 
 @lru_cache(maxsize=65536)
 def canonical(name: str) -> str:
     """One spelling for a metric's names in different trackers: `eval/loss` is `eval_loss`."""
-    key = re.sub(r"\W", "_", _TRACKER_PREFIX.sub("", name.lower()))
+    key = re.sub(r"\W", "_", TRACKER_PREFIX.sub("", name.lower()))
     return _ALIASES.get(key, key)
 
 

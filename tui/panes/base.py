@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import ClassVar
+from collections.abc import Callable, Sequence
+from typing import ClassVar, TypeVar
 
 from rltui.charts.text import Line, fit, inert, joined, line_width, spread, tinted
 from rltui.tui.actions import lists
@@ -10,6 +11,8 @@ from rltui.tui.layout import LISTS
 from rltui.tui.region import Region
 from rltui.tui.scene import Scene
 from rltui.tui.view import FILTER_FIELDS, PANES, View
+
+_Row = TypeVar("_Row")
 
 
 class Part:
@@ -108,6 +111,18 @@ class Pane(Part):
 
     def highlight(self, scene: Scene, line: Line, width: int) -> Line:
         return tinted(fit(line, width), "selected" if scene.view.focus == self.slot else "current")
+
+    def list_lines(
+        self, scene: Scene, rows: Sequence[_Row], current: int, line_of: Callable[[Scene, _Row, int], Line]
+    ) -> list[Line]:
+        """The rows in view, with the current one highlighted while the pane has the focus."""
+        width, height = scene.layout.inside(self.slot)
+        lines = []
+        for place in self.window(current, len(rows), height):
+            line = line_of(scene, rows[place], width)
+            is_marked = place == current and scene.view.focus == self.slot
+            lines.append(self.highlight(scene, line, width) if is_marked else line)
+        return lines
 
     def title_word_at(self, x: int) -> str:
         """The span of the title under a click."""

@@ -24,13 +24,7 @@ class FilesPane(Pane):
         return scene.files.index(row) if row else 0
 
     def body(self, scene: Scene, width: int, height: int) -> list[Line]:
-        current = self._row(scene)
-        lines = []
-        for place in self.window(current, len(scene.files), height):
-            line = _line(scene, scene.files[place], width)
-            is_marked = place == current and scene.view.focus == FILES
-            lines.append(self.highlight(scene, line, width) if is_marked else line)
-        return lines
+        return self.list_lines(scene, scene.files, self._row(scene), _line)
 
     def status(self, scene: Scene) -> Line:
         return position(self._row(scene), len(scene.files), scene.layout.inside(FILES)[1])

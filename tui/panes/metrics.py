@@ -38,13 +38,7 @@ class MetricsPane(Pane):
     def body(self, scene: Scene, width: int, height: int) -> list[Line]:
         if scene.all_metrics and not scene.metric_rows:
             return message("No metric matches.", width)
-        current = self._row(scene)
-        lines = []
-        for place in self.window(current, len(scene.metric_rows), height):
-            line = _line(scene, scene.metric_rows[place], width)
-            is_marked = place == current and scene.view.focus == METRICS
-            lines.append(self.highlight(scene, line, width) if is_marked else line)
-        return lines
+        return self.list_lines(scene, scene.metric_rows, self._row(scene), _line)
 
     def status(self, scene: Scene) -> Line:
         return position(self._row(scene), len(scene.metric_rows), scene.layout.inside(METRICS)[1])
