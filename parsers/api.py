@@ -145,5 +145,5 @@ class LogFormat(Struct, frozen=True):
     open_named: Callable[[Path], Source] | None = None
     # Only trainers and trackers write it, so a file needs no other evidence to be a run.
     written_by_trainer: bool = False
-    # False if its rows can change while the file's stamp does not, as in a database.
-    cacheable: bool = True
+    # False if a file's rows can change while its stamp does not: a database, or a log of several files.
+    is_cacheable: Callable[[Path], bool] = lambda path: True

@@ -38,5 +38,5 @@ FORMAT = LogFormat(
     priority=40,
     written_by_trainer=True,
     may_lie_above_run=True,
-    cacheable=False,
+    is_cacheable=lambda path: False,
 )

@@ -43,4 +43,5 @@ FORMAT = LogFormat(
     written_by_trainer=True,
     named_by_folder=True,
     may_lie_above_run=True,
+    is_cacheable=lambda path: path.suffix != ".log",
 )

@@ -44,5 +44,5 @@ FORMAT = LogFormat(
     priority=50,
     written_by_trainer=True,
     may_lie_above_run=True,
-    cacheable=False,
+    is_cacheable=lambda path: False,
 )

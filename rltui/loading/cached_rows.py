@@ -56,12 +56,24 @@ def _header(path: Path, stamp: FileStamp) -> bytes:
     return _ENCODER.encode((os.fsencode(path), stamp, code_version(parsers)))
 
 
-class CachedSource:
+class UnchangedLog:
+    """A source for a log that was read without keeping its decoder. Any change has it read again."""
+
+    def __init__(self, path: Path, stamp: FileStamp) -> None:
+        self._path, self._stamp = path, stamp
+
+    def poll(self, final: bool) -> Update | None:
+        if stamp_of(self._path) != self._stamp:
+            raise FileReplaced
+        return None
+
+
+class CachedSource(UnchangedLog):
     """A source that replays a log's cache entry, and then waits for the log to change."""
 
     def __init__(self, path: Path, stamp: FileStamp, first_frame: bytes) -> None:
         self.format_id = first_frame.removeprefix(_header(path, stamp)).decode()
-        self._path, self._stamp = path, stamp
+        super().__init__(path, stamp)
         self._updates: Iterator[Update] | None = self._replay(first_frame)
 
     @classmethod
@@ -80,9 +92,7 @@ class CachedSource:
 
     def poll(self, final: bool) -> Update | None:
         if self._updates is None:
-            if stamp_of(self._path) != self._stamp:
-                raise FileReplaced
-            return None
+            return super().poll(final)
         update = next(self._updates, None)
         if update is None:  # the entry is damaged or gone, so the log itself must be read
             raise FileReplaced
@@ -91,15 +101,21 @@ class CachedSource:
         return update
 
 
-def caching(path: Path, log_format: LogFormat, final: bool, updates: Iterator[Update]) -> Iterator[Update]:
-    """Pass a log's updates through, and store them if the log does not change meanwhile."""
+def settled_stamp(path: Path, log_format: LogFormat, final: bool) -> FileStamp | None:
+    """The log's stamp, if its rows are sure to stay the same for as long as that does."""
+    if not log_format.is_cacheable(path):
+        return None
     stamp, now = stamp_of(path), time.time()
     # A file that was just changed may change again within the same tick of the file system's clock.
     tick = 0.05 if stamp.changed_ns % 10**9 else 2.5
     is_settled = (final or now - stamp.modified > SETTLE_SECONDS) and now - stamp.changed_ns / 1e9 > tick
-    if not (is_settled and log_format.cacheable and stamp.size >= MIN_CACHED_BYTES):
-        yield from updates
-        return
+    return stamp if is_settled else None
+
+
+def caching(
+    path: Path, log_format: LogFormat, stamp: FileStamp, updates: Iterator[Update]
+) -> Iterator[Update]:
+    """Pass a log's updates through, and store them if the log keeps its stamp meanwhile."""
     with closing(EntryWriter(path)) as entry:
         entry.add(_header(path, stamp) + log_format.id.encode())
         for update in updates:

@@ -12,6 +12,7 @@ from rltui.loading.log_reader import LogReader
 from rltui.parsers.api import FileRole
 from rltui.parsers.registry import FORMATS_BY_ID, detect, may_be_log
 from rltui.parsers.samples.paths import is_named_as_dump
+from rltui.storage.files import FileStamp
 from rltui.storage.hung_calls import PathHung, guarded_call
 
 if TYPE_CHECKING:
@@ -127,13 +128,16 @@ class ReadQueue:
             self._preview = large[0]
 
     def _receive(self, pool: WorkerPool, seconds: float) -> list[LogReader]:
+        from rltui.loading.cached_rows import UnchangedLog
+
         received = pool.receive(seconds)
-        for log, (_, format_id, update, source) in received:
+        for log, (_, format_id, update, end) in received:
             if update is None:
                 self._queue.append(log)
                 continue
             update.reset = log not in self._started
             self._started.add(log)
+            source = UnchangedLog(log.path, end) if isinstance(end, FileStamp) else end
             log.use_source(FORMATS_BY_ID[format_id], source)
             log.apply(update)
             log.loaded = source is not None

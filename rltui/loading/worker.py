@@ -14,56 +14,70 @@ from queue import Queue
 from msgspec.structs import replace
 
 from rltui.assembly.table import Table, append_batches
-from rltui.loading.cached_rows import caching
+from rltui.loading.cached_rows import MIN_CACHED_BYTES, caching, settled_stamp
 from rltui.loading.gc_settings import resume_collection
 from rltui.loading.worker_pool import WorkerResult, take_task
 from rltui.parsers.api import FileRole, Source, Update
+from rltui.parsers.common.sources import ReparsedFile
 from rltui.parsers.registry import detect
 
 # Rows are sent this often: soon enough for a first chart, and seldom enough to cost little.
 SEND_SECONDS = 0.1
-# A worker reads on while this many results wait for the parent, which is busy when the app starts.
-WAITING_RESULTS = 32
+# The rows of small logs are sent together, this often.
+GATHER_SECONDS = 0.03
+# A worker reads on while this many messages wait for the parent, which is busy when the app starts.
+WAITING_MESSAGES = 64
+# To read a smaller log again, should it change, costs less than to hand every such log's decoder over.
+MIN_KEPT_DECODER_BYTES = 256 * 1024
 
 
 def main(task_pipe: int, result_pipe: int, final: int) -> None:
     """The list of paths comes on standard input, and a task is an index into it."""
     resume_collection()
-    paths = [Path(os.fsdecode(path)) for path in sys.stdin.buffer.read().split(b"\0")]
-    unsent: Queue[WorkerResult] = Queue(WAITING_RESULTS)
+    paths = sys.stdin.buffer.read().split(b"\0")
+    unsent: Queue[list[WorkerResult]] = Queue(WAITING_MESSAGES)
     threading.Thread(target=_send_all, args=(unsent, result_pipe), daemon=True).start()
-    while (task := take_task(task_pipe)) is not None:
-        try:
-            for result in _read(task, paths[task], bool(final)):
-                unsent.put(result)
-        except Exception:
-            unsent.put(WorkerResult(task))
+    gathered, send_at = [], 0.0
+    for result in _read_all(task_pipe, paths, bool(final)):
+        gathered.append(result)
+        if time.monotonic() >= send_at:
+            unsent.put(gathered)
+            gathered, send_at = [], time.monotonic() + GATHER_SECONDS
+    unsent.put(gathered)
     unsent.join()
+    os._exit(0)  # the parent waits, and need not for the interpreter's clean-up
 
 
-def _send_all(unsent: Queue[WorkerResult], result_pipe: int) -> None:
+def _send_all(unsent: Queue[list[WorkerResult]], result_pipe: int) -> None:
     parent = Connection(result_pipe, readable=False)
-    handed_back = None
     try:
         while True:
-            result = unsent.get()
-            try:
-                if result.task != handed_back:
-                    parent.send(result)
-            except Exception:
-                handed_back = result.task
-                parent.send(WorkerResult(handed_back))
+            parent.send(unsent.get())
             unsent.task_done()
     finally:
-        os._exit(1)  # the parent has gone
+        os._exit(1)  # the parent has gone, or will itself read what could not be sent
+
+
+def _read_all(task_pipe: int, paths: list[bytes], final: bool) -> Iterator[WorkerResult]:
+    while (task := take_task(task_pipe)) is not None:
+        try:
+            yield from _read(task, Path(os.fsdecode(paths[task])), final)
+        except Exception:
+            yield WorkerResult(task)
 
 
 def _read(task: int, path: Path, final: bool) -> Iterator[WorkerResult]:
     log_format = detect(path)
     if log_format.role is not FileRole.SAMPLES:
         source = log_format.open(path)
-        for update in caching(path, log_format, final, _combined_updates(source, final)):
-            yield WorkerResult(task, log_format.id, update, None if update.more else source)
+        updates, stamp = _combined_updates(source, final), settled_stamp(path, log_format, final)
+        if stamp and stamp.size >= MIN_CACHED_BYTES:
+            updates = caching(path, log_format, stamp, updates)
+        # A document's source is kept, since it knows that a complete version was read.
+        is_small = stamp and stamp.size < MIN_KEPT_DECODER_BYTES and not isinstance(source, ReparsedFile)
+        end = stamp if is_small else source
+        for update in updates:
+            yield WorkerResult(task, log_format.id, update, None if update.more else end)
             if not update.more:
                 return
     yield WorkerResult(task)

@@ -8,15 +8,18 @@ that called `rltui.load` again in each worker.
 from __future__ import annotations
 
 import os
+import signal
 import subprocess
 import sys
+import threading
 import time
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import IO, TYPE_CHECKING, NamedTuple, cast
 
 from rltui.parsers.api import Source, Update
+from rltui.storage.files import FileStamp
 
 if TYPE_CHECKING:
     from rltui.loading.log_reader import LogReader
@@ -33,7 +36,8 @@ class WorkerResult(NamedTuple):
     task: int
     format_id: str = ""
     update: Update | None = None  # None hands the file back: the parent reads it, and reports any error
-    source: Source | None = None  # comes with the last update, so that the parent follows from there
+    # With the last update, for following: the log's source, or else the stamp that it was read at.
+    end: Source | FileStamp | None = None
 
 
 def take_task(task_pipe: int) -> int | None:
@@ -53,13 +57,14 @@ class WorkerPool:
         self.waiting = dict(enumerate(logs[: os.write(write_end, tasks) // TASK_BYTES]))
         os.close(write_end)
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        paths = b"\0".join(os.fsencode(log.path) for log in self.waiting.values())
         with suppress(OSError):  # if no process can be started, `receive` hands the logs back
             for _ in range(min(MAX_WORKERS, cores, len(self.waiting))):
-                self._start_worker(final)
+                self._start_worker(paths, final)
         self._silent_for = 0.0
         self._started_at = time.monotonic()
 
-    def _start_worker(self, final: bool) -> None:
+    def _start_worker(self, paths: bytes, final: bool) -> None:
         read_end, write_end = os.pipe()
         connection = Connection(read_end, writable=False)
         _enlarge(write_end)
@@ -79,10 +84,7 @@ class WorkerPool:
         self._workers[connection] = worker
         with suppress(OSError):  # from here, so that its imports give way to the first chart too
             os.setpriority(os.PRIO_PROCESS, worker.pid, os.nice(0) + NICENESS)
-        assert worker.stdin is not None
-        with worker.stdin:
-            _enlarge(worker.stdin.fileno())
-            worker.stdin.write(b"\0".join(os.fsencode(log.path) for log in self.waiting.values()))
+        threading.Thread(target=_write_and_close, args=(worker.stdin, paths), daemon=True).start()
 
     def receive(self, seconds: float) -> list[tuple[LogReader, WorkerResult]]:
         # If the workers have died or hang in a read, the parent takes their files and can report why.
@@ -98,14 +100,15 @@ class WorkerPool:
         received = []
         for connection in ready:
             try:
-                result: WorkerResult = connection.recv()
+                results: list[WorkerResult] = connection.recv()
             except (EOFError, OSError):
                 connection.close()
                 self._workers.pop(connection).wait()
                 continue
-            received.append((self.waiting[result.task], result))
-            if result.update is None or result.source is not None:
-                del self.waiting[result.task]
+            for result in results:
+                received.append((self.waiting[result.task], result))
+                if result.update is None or result.end is not None:
+                    del self.waiting[result.task]
         return received
 
     def close(self) -> None:
@@ -115,6 +118,13 @@ class WorkerPool:
             with suppress(subprocess.TimeoutExpired):
                 worker.wait(0.1)
             connection.close()
+
+
+def _write_and_close(pipe: IO[bytes], data: bytes) -> None:
+    """For a thread of its own: the worker may be slow to start, or die at once, which must not end rltui."""
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGPIPE])
+    with suppress(OSError), pipe:
+        pipe.write(data)
 
 
 def _enlarge(pipe: int) -> None:

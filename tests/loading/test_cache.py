@@ -86,3 +86,15 @@ def test_it_is_bounded_and_can_be_turned_off(log, monkeypatch):
 def test_a_cache_that_cannot_be_written_costs_nothing(log, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(log))
     assert read(log).runs[0].last_step == 8999
+
+
+def test_a_log_of_several_files_is_not_cached_under_the_stamp_of_its_first(log):
+    def line(step):
+        return f'{{"index": {step}, "data": {1 / step}, "create_time": "2024-01-01T00:00:00"}}\n'
+
+    logs = log.parent / "run-20240101_000000-abc/logs"
+    aged(write(logs / "loss/1000.log", "".join(map(line, range(1, 2000)))), 60)
+    time.sleep(0.1)
+    assert read(logs).runs[0].last_step == 1999
+    write(logs / "loss/2000.log", line(2000))
+    assert read(logs).runs[0].last_step == 2000

@@ -1,6 +1,8 @@
 """Large loads, which go through worker processes."""
 
 import json
+import subprocess
+import sys
 import time
 from contextlib import closing
 
@@ -16,7 +18,7 @@ from rltui.loading.log_reader import LogReader
 from rltui.loading.worker_pool import WorkerPool
 from rltui.model.run import LoadOptions
 from rltui.storage.cache import cache_folder
-from tests.support import jsonl_text, write
+from tests.support import aged, append, curve, jsonl_text, write, write_jsonl
 from tests.tui.terminal.support import has_ended, until
 
 
@@ -62,6 +64,32 @@ def test_workers_read_what_the_parent_would_and_following_goes_on(logs):
 def test_logs_are_read_even_if_no_worker_starts(logs, monkeypatch):
     monkeypatch.setattr("sys.executable", "/no/such/python")
     assert [run.last_step for run in read_once([logs[0]], LoadOptions()).runs] == [39_999] * 3
+
+
+def test_a_worker_that_dies_before_reading_its_paths_does_not_end_the_command():
+    program = """
+import pathlib, signal, sys
+from rltui.loading import log_reader, worker_pool
+signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+sys.executable = "true"
+pool = worker_pool.WorkerPool([log_reader.LogReader(pathlib.Path("x" * 200), False)] * 2000, True)
+while pool.waiting:
+    pool.receive(0.05)
+"""
+    assert subprocess.run([sys.executable, "-c", program], timeout=60).returncode == 0
+
+
+def test_a_small_log_that_a_worker_read_is_followed(tmp_path, monkeypatch):
+    monkeypatch.setattr(read_queue, "LARGE_LOAD_BYTES", 1)
+    monkeypatch.setattr(read_queue, "LARGE_FILE_BYTES", 1)
+    log = aged(write_jsonl(tmp_path / "metrics.jsonl", curve([3, 2, 1])), 60)
+    time.sleep(0.1)  # past a tick of the file system's clock
+    loader = Loader([tmp_path], LoadOptions())
+    assert loader.read_all().runs[0].last_step == 3
+    append(log, '{"step": 4, "loss": 0}\n')
+    loader.start_poll()
+    (run,) = loader.read_all().runs
+    assert run.series["loss"].values.tolist() == [3, 2, 1, 0] and run.arrivals
 
 
 def test_a_module_in_the_current_folder_is_never_imported(logs, monkeypatch):
