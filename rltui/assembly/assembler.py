@@ -20,7 +20,7 @@ from rltui.model.history import ROW_NUMBERS
 from rltui.model.run import Checkpoint, ConsoleLog, LoadOptions, Run, RunLog
 from rltui.model.run_info import RunInfo
 from rltui.parsers.api import FileRelation, FileRole
-from rltui.storage.trainer_folders import checkpoint_step, job_folder, launch_folder_of, wandb_run_folder
+from rltui.storage.trainer_folders import checkpoint_step, job_folder, launch_folder_of
 from rltui.storage.walk import Folder
 
 _INDEX = FileAccount("side-file", "it lists the run's checkpoints")
@@ -43,7 +43,7 @@ class Assembler:
         self._folders = folders
         self._groups: dict[Path, list[LogGroup]] = {}
         self._skipped_states: dict[Path, list[Path]] = {}
-        self._configs: dict[Path, list[LogPart]] = {}
+        self._configs: dict[str, list[LogPart]] = {}  # by folder
         self._invalid_folders: set[Path] = set()
         self._matcher = RunMatcher()
         self._rejected: dict[RunLogs, str] = {}  # with the reason, unless each log has its own
@@ -54,7 +54,6 @@ class Assembler:
         self._ids: dict[tuple[Path, str], str] = {}
         self._name_sources: list[NameSource] = []
         self._names: list[str] = []
-        self._names_by_id: dict[str, str] = {}
 
     def update(self, folder: Path, parts: list[LogPart], skipped_states: list[Path]) -> None:
         """Replace what is known of a folder's logs."""
@@ -62,8 +61,8 @@ class Assembler:
             part for part in parts if part.format.role is FileRole.CONFIG and part.history.info != RunInfo()
         ]
         parts = [part for part in parts if part.format.role is not FileRole.CONFIG]
-        if configs != self._configs.get(folder, []) or bool(parts) != (folder in self._groups):
-            self._configs[folder] = configs
+        if configs != self._configs.get(str(folder), []) or bool(parts) != (folder in self._groups):
+            self._configs[str(folder)] = configs
             self.invalidate(folder)
         if parts:
             self._groups[folder], self._skipped_states[folder] = group_parts(folder, parts), skipped_states
@@ -81,13 +80,15 @@ class Assembler:
     def runs(self, options: LoadOptions) -> tuple[Run, ...]:
         matched = self._match()
         self._drop_invalid_runs()
-        taken = {self._runs[logs].id for logs in matched if logs in self._runs}
-        self._runs = {logs: self._runs.get(logs) or self._build(logs, taken, options) for logs in matched}
-        self._run_files = {run.id: self._run_files[run.id] for run in self._runs.values()}
+        ids = self._identify(matched)
+        self._run_files = {run_id: self._run_files[run_id] for run_id in ids}
         name_sources = [files.name_source for files in self._run_files.values()]
         if name_sources != self._name_sources:
             self._name_sources, self._names = name_sources, name_runs(name_sources)
-        self._names_by_id = dict(zip(self._run_files, self._names))
+        self._runs = {
+            logs: self._runs.get(logs) or self._build(logs, run_id, name, options)
+            for logs, run_id, name in zip(matched, ids, self._names)
+        }
         files = {run.id: run.files for run in self._runs.values()}
         owned = self.samples.by_run(self._runs.values(), files)
         saved = self._checkpoints.by_run(self._runs.values(), files)
@@ -132,22 +133,31 @@ class Assembler:
     def _drop_invalid_runs(self) -> None:
         folders, self._invalid_folders = self._invalid_folders, set()
         for logs in list(self._runs) if folders else ():
-            if any(group.folder in folders or job_folder(group.folder) in folders for group in logs):
+            if any(group.folder in folders or group.job_folder in folders for group in logs):
                 del self._run_files[self._runs.pop(logs).id]
 
-    def _build(self, logs: RunLogs, taken: set[str], options: LoadOptions) -> Run:
-        run_id, folder = self._choose_id(logs, taken), logs[0].folder
-        _, files, configs, accounts, _ = self._files_of(logs, run_id)
+    def _identify(self, matched: list[RunLogs]) -> list[str]:
+        """The runs' ids. Each of them then has its entry in `_run_files`."""
+        built = [self._runs.get(logs) for logs in matched]
+        taken = {run.id for run in built if run}
+        ids = [run.id if run else self._choose_id(logs, taken) for logs, run in zip(matched, built)]
+        for logs, run, run_id in zip(matched, built, ids):
+            if not run:
+                self._update_files(logs, run_id)
+        return ids
+
+    def _build(self, logs: RunLogs, run_id: str, name: str, options: LoadOptions) -> Run:
+        _, files, configs, accounts, _ = self._run_files[run_id]
         history = with_config(merged_history(logs), configs)
         arrivals = [part.arrivals for group in logs for part in group.parts if part.arrivals]
         return Run(
             id=run_id,
-            name=self._names_by_id.get(run_id, ""),
+            name=name,
             path=files[0]
             if len(files) == 1
-            else job_folder(folder)
+            else logs[0].job_folder
             if len(logs) > 1 and not logs[1].is_copy
-            else folder,
+            else logs[0].folder,
             files=files,
             formats=tuple(dict.fromkeys(group.format.id for group in logs)),
             history=history,
@@ -160,7 +170,7 @@ class Assembler:
             chosen_roles=options.roles,
         )
 
-    def _files_of(self, logs: RunLogs, run_id: str) -> _RunFiles:
+    def _update_files(self, logs: RunLogs, run_id: str) -> None:
         first, paths = logs[0], [part.path for group in logs for part in group.parts]
         skipped, info = self._skipped_states[first.folder], first.history.info
         neighbours = [len(self._groups[group.folder]) for group in logs]
@@ -188,7 +198,6 @@ class Assembler:
                 _file_accounts(logs, found, skipped * in_checkpoints),
                 _name_source(first, in_checkpoints, is_alone),
             )
-        return self._run_files[run_id]
 
     def _choose_id(self, logs: RunLogs, taken: set[str]) -> str:
         """Prefers an id that one of the run's files had before, so that a selected run stays selected."""
@@ -241,7 +250,7 @@ def _file_accounts(logs: RunLogs, configs: list[LogPart], skipped: list[Path]) -
 
 def _name_source(group: LogGroup, in_checkpoints: bool, is_alone: bool) -> NameSource:
     logged, log_format = group.history.info.name or group.parts[0].run_key, group.format
-    if wandb_folder := wandb_run_folder(group.path):
+    if wandb_folder := group.wandb_folder:
         run_id = wandb_folder.name.rpartition("-")[2]
         return NameSource(group.folder / run_id, "", logged, log_format.id, needs_parent=True)
     if log_format.files_in_folder is FileRelation.RELAUNCHES and not (

@@ -16,7 +16,7 @@ from rltui.model.metric_names import name_words
 from rltui.parsers.api import FileRelation
 from rltui.parsers.common.metric_words import Evidence, evidence_in
 from rltui.storage.files import without_gz
-from rltui.storage.trainer_folders import job_folder, wandb_run_folder
+from rltui.storage.trainer_folders import job_folder
 
 MAX_PARTS = 8  # logs of one run in its folder
 _HELD_OUT = {"eval": "eval", "evals": "eval", "evaluation": "eval", "evaluations": "eval", "test": "test"}
@@ -32,12 +32,13 @@ _PART_WORDS = frozenset(
 
 def later_parts(groups: Sequence[LogGroup]) -> Iterator[tuple[int, int]]:
     """Pairs of a log and one that takes up where it stopped, as a resumed job's new file does."""
+    late = {index for index, group in enumerate(groups) if _starts_late(group)}
     by_place: dict[object, list[int]] = defaultdict(list)
-    for index, group in enumerate(groups):
+    for index, group in enumerate(groups if late else ()):
         if group.history.series and group.history.step_key != ROW_NUMBERS and not group.is_console_copy:
             by_place[group.folder.parent, group.writer, group.parts[0].run_key].append(index)
     for indexes in (indexes for indexes in by_place.values() if len(indexes) > 1):
-        for later in (index for index in indexes if _starts_late(groups[index])):
+        for later in filter(late.__contains__, indexes):
             scores = {index: _nearness(groups[index], groups[later]) for index in indexes if index != later}
             best = sorted(filter(scores.get, scores), key=scores.__getitem__)[-2:]
             if best and (len(best) == 1 or scores[best[0]] != scores[best[1]]):
@@ -68,13 +69,19 @@ def _nearness(earlier: LogGroup, later: LogGroup) -> tuple[float, ...]:
 
 def companions(runs: Sequence[Sequence[LogGroup]]) -> Iterator[tuple[int, int, str]]:
     """A run, another that is really a part of it, and the prefix for that part's metrics."""
-    by_name: dict[object, dict[int, LogGroup]] = defaultdict(dict)
+    placed = [
+        (index, group, _place_of(group))
+        for index, groups in enumerate(runs)
+        for group in groups
+        if group.history.series and not group.parts[0].named
+    ]
     in_folder: dict[Path, set[int]] = defaultdict(set)
-    for index, groups in enumerate(runs):
-        for group in (group for group in groups if group.history.series and not group.parts[0].named):
-            place = _place_of(group)
+    for index, _, place in placed:
+        in_folder[place].add(index)
+    by_name: dict[object, dict[int, LogGroup]] = defaultdict(dict)
+    for index, group, place in placed:
+        if len(in_folder[place]) > 1:
             by_name[place, _run_words(group)].setdefault(index, group)
-            in_folder[place].add(index)
     for members in by_name.values():
         parts = sorted(members, key=lambda i: (bool(_split_of(members[i])), -len(members[i].history.steps)))
         if len(parts) == 1 and _split_of(only := members[parts[0]]) and not _run_words(only):
@@ -176,8 +183,8 @@ def _is_split_folder(folder: Path) -> bool:
 
 
 def _place_of(group: LogGroup) -> Path:
-    folder = group.folder.parent if _is_split_folder(group.folder) else group.folder
-    return wandb_run_folder(group.path) or job_folder(folder)
+    is_split = _is_split_folder(group.folder)
+    return group.wandb_folder or (job_folder(group.folder.parent) if is_split else group.job_folder)
 
 
 def _name_of(group: LogGroup) -> tuple[str, ...]:

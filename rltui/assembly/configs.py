@@ -11,7 +11,7 @@ from msgspec.structs import replace as replace_fields
 
 from rltui.assembly.log_groups import LogGroup, LogPart
 from rltui.model.history import History
-from rltui.storage.trainer_folders import job_folder, wandb_run_folder
+from rltui.storage.trainer_folders import wandb_run_folder
 from rltui.storage.walk import Folder
 
 _TOTAL_KEYS = ("max_steps", "total_steps", "total_training_steps", "trainer.total_training_steps")
@@ -19,23 +19,22 @@ _TOTAL_KEYS = ("max_steps", "total_steps", "total_training_steps", "trainer.tota
 
 def configs_beside(
     group: LogGroup,
-    by_folder: Mapping[Path, list[LogPart]],
+    by_folder: Mapping[str, list[LogPart]],
     run_folders: Iterable[Path],
     folders: Mapping[Path, Folder],
 ) -> list[LogPart]:
     """The config files of a run. Those nearest the log come last, so that they override the others."""
-    log_folder, job = group.folder, job_folder(group.folder)
-    if own := wandb_run_folder(group.path):
+    log_folder = str(group.folder)  # a `Path` for each place would take most of the time
+    if own := group.wandb_folder:
         return [part for part in by_folder.get(log_folder, ()) if wandb_run_folder(part.path) == own]
-    places = dict.fromkeys(
-        place for top in (job, log_folder) for place in (top / "configs", top / ".hydra", top)
-    )
+    tops = dict.fromkeys((str(group.job_folder), log_folder))
+    places = dict.fromkeys(top + inside for top in tops for inside in ("/configs", "/.hydra", ""))
     found = [part for place in places for part in by_folder.get(place, ())]
-    if found or log_folder not in folders:
+    if found or (listed := folders.get(group.folder)) is None:
         return found
     # RL Zoo keeps them in the run's only folder.
-    below = [log_folder / name for name in folders[log_folder].listing.folders]
-    return by_folder.get(below[0], []) if len(below) == 1 and below[0] not in run_folders else []
+    below = [group.folder / name for name in listed.listing.folders[:2]]
+    return by_folder.get(str(below[0]), []) if len(below) == 1 and below[0] not in run_folders else []
 
 
 def with_config(history: History, parts: list[LogPart]) -> History:

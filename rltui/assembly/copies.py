@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 import re
-from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
-from itertools import combinations, islice
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import combinations, count
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,6 @@ from rltui.assembly.launches import settings_differ
 from rltui.assembly.log_groups import LogGroup
 from rltui.assembly.value_agreement import CONSOLE_TOLERANCE, EXACT_TOLERANCE, SCHEDULE, are_close
 from rltui.model.metric_names import canonical_name
-from rltui.model.remote_path import host_of
 from rltui.model.series import Floats, Series
 from rltui.parsers.api import FileRelation
 
@@ -32,46 +32,84 @@ _NAMED_AS_COPY = re.compile(
 _LIKELY_EVERYWHERE = re.compile("reward|loss|score|return")
 
 
+class _Fingerprinted(NamedTuple):
+    """One version of a group."""
+
+    number: int  # quicker to hash than the version
+    metrics: dict[str, str]  # by fingerprint
+    answers: dict[tuple[int, str, str], bool]  # by an earlier number and the metrics compared: is it a copy?
+
+
 class CopyFinder:
+    """Looks again only at the fingerprints of the groups that came, went or have a new version."""
+
     def __init__(self) -> None:
-        self._prints: dict[Hashable, list[tuple[str, str]]] = {}  # by a group's version: fingerprint, metric
-        self._answers: dict[tuple[Hashable, Hashable], bool] = {}
+        self._known: dict[Hashable, _Fingerprinted] = {}  # by version
+        self._numbers = count()
+        self._holders: dict[str, dict[int, str]] = {}  # by fingerprint and number, the metric that has it
+        self._copies: dict[
+            str, list[tuple[int, int]]
+        ] = {}  # by fingerprint, the numbers that it proved equal
 
     def pairs(self, groups: Sequence[LogGroup]) -> list[tuple[int, int]]:
-        known, answers = self._prints, self._answers
-        self._prints = {
-            g.version: known[g.version] if g.version in known else list(_prints(g)) for g in groups
-        }
-        alike: dict[str, dict[int, str]] = defaultdict(dict)
-        for index, group in enumerate(groups):
-            for fingerprint, metric in self._prints[group.version]:
-                alike[fingerprint].setdefault(index, metric)
-        # A pair's first metric may be too smooth to prove anything, so a few are tried.
-        metrics: dict[tuple[int, int], dict[tuple[str, str], None]] = defaultdict(dict)
-        for members in (members for members in alike.values() if 1 < len(members) <= MAX_ALIKE):
-            for (one, mine), (other, theirs) in combinations(members.items(), 2):
-                metrics[one, other][mine, theirs] = None
-        self._answers, pairs = {}, []
-        for (one, other), names in metrics.items():
-            key = (groups[one].version, groups[other].version)
-            tried = (_is_copy(groups[one], a, groups[other], b) for a, b in islice(names, MIN_FINGERPRINTED))
-            self._answers[key] = answers[key] if key in answers else any(tried)
-            pairs += [(one, other)] * self._answers[key]
-        return pairs
+        before = self._known
+        changed: set[str] = set()
+        known = [before.pop(group.version, None) for group in groups]
+        for gone in before.values():
+            changed.update(self._remove(gone))
+        present = [one or self._add(group, changed) for one, group in zip(known, groups)]
+        self._known = {group.version: one for group, one in zip(groups, present)}
+        places = {one.number: place for place, one in enumerate(present)}
+
+        def is_copy(earlier: int, mine: str, later: int, theirs: str) -> bool:
+            answers, key = present[places[later]].answers, (earlier, mine, theirs)
+            if key not in answers:
+                (one, mine), (other, theirs) = sorted([(places[earlier], mine), (places[later], theirs)])
+                answers[key] = _is_copy(groups[one], mine, groups[other], theirs)
+            return answers[key]
+
+        for fingerprint in changed:
+            self._copies.pop(fingerprint, None)
+            holders = self._holders.get(fingerprint, {})
+            tried = combinations(holders.items(), 2) if len(holders) <= MAX_ALIKE else ()
+            if copies := [(one[0], other[0]) for one, other in tried if is_copy(*one, *other)]:
+                self._copies[fingerprint] = copies
+        found = ((places[one], places[other]) for copies in self._copies.values() for one, other in copies)
+        return sorted({(min(pair), max(pair)) for pair in found})
+
+    def _add(self, group: LogGroup, changed: set[str]) -> _Fingerprinted:
+        added = _Fingerprinted(next(self._numbers), dict(reversed(list(_prints(group)))), {})
+        for fingerprint, metric in added.metrics.items():
+            if fingerprint in self._holders:
+                changed.add(fingerprint)
+            self._holders.setdefault(fingerprint, {})[added.number] = metric
+        return added
+
+    def _remove(self, gone: _Fingerprinted) -> Iterable[str]:
+        for fingerprint in gone.metrics:
+            del self._holders[fingerprint][gone.number]
+            if not self._holders[fingerprint]:
+                del self._holders[fingerprint]
+        return gone.metrics
 
 
-def _prints(group: LogGroup) -> Iterator[tuple[str, str]]:
-    names = [name for name in group.history.series if not SCHEDULE.search(canonical_name(name))]
+@lru_cache(maxsize=256)
+def _fingerprinted_metrics(all_names: tuple[str, ...]) -> list[str]:
+    names = [name for name in all_names if not SCHEDULE.search(canonical_name(name))]
     names.sort(
         key=lambda name: (not _LIKELY_EVERYWHERE.search(name.lower()), len(canonical_name(name)), name)
     )
     likely = sum(bool(_LIKELY_EVERYWHERE.search(name.lower())) for name in names[:MAX_FINGERPRINTED])
-    for name in names[: max(MIN_FINGERPRINTED, likely)]:
+    return names[: max(MIN_FINGERPRINTED, likely)]
+
+
+def _prints(group: LogGroup) -> Iterator[tuple[str, str]]:
+    for name in _fingerprinted_metrics(tuple(group.history.series)):
         series = group.history.series[name].per_step
         values = series.values
-        if len(values) >= SHORT_POINTS and math.isfinite(values[-1]) and values[-1] % 1:
+        if len(values) >= SHORT_POINTS and math.isfinite(last := values.item(-1)) and last % 1:
             # For a copy that has only some of the steps.
-            yield f"{series.steps[-1]:.0f}: {values[-1] * 1.00003:.4g}", name
+            yield f"{series.steps.item(-1):.0f}: {last * 1.00003:.4g}", name
         # From the end too, for a copy that lacks the steps before a resume.
         for end in (values, values[::-1]) if len(values) > 2 * FINGERPRINT_VALUES else (values,):
             yield from ((fingerprint, name) for fingerprint in _prints_of(end))
@@ -112,13 +150,15 @@ def _is_copy(one: LogGroup, metric: str, other: LogGroup, their_metric: str) -> 
 
 def _are_separate_launches(one: LogGroup, other: LogGroup) -> bool:
     """Two launches give equal values if they have one seed and differ in nothing that matters."""
-    if one.is_of_other_wandb_run(other) or host_of(one.path) != host_of(other.path):
+    is_same_format, start, their_start = one.format is other.format, one.clock_start, other.clock_start
+    if is_same_format and start is not None and their_start is not None and abs(start - their_start) > 1:
         return True
-    if one.format is not other.format:
+    if one.is_of_other_wandb_run(other) or one.host != other.host:
+        return True
+    if not is_same_format:
         return False
     mine, theirs = one.parts[0], other.parts[0]
-    started_apart = mine.history.clock and theirs.history.clock and abs(mine.started - theirs.started) > 1
-    if started_apart or settings_differ(one.history, other.history):
+    if settings_differ(one.history, other.history):
         return True
     if mine.path == theirs.path or (mine.named and theirs.named):
         return True
@@ -131,10 +171,10 @@ def _are_separate_launches(one: LogGroup, other: LogGroup) -> bool:
 def _same_values(one: Series, other: Series, tolerance: float) -> bool:
     """In order from the start, with a few rows missing, or else at the steps that both have."""
     one, other = one.per_step, other.per_step
-    count = min(len(one.finite), len(other.finite))
-    if not count or _all_close(one.finite.values[:count], other.finite.values[:count], tolerance):
+    size = min(len(one), len(other))
+    if not size or _all_close(one.values[:size], other.values[:size], tolerance):
         return True
-    if _is_contained(*sorted((one.finite.values, other.finite.values), key=len)):
+    if _is_contained(*sorted((one.values, other.values), key=len)):
         return True
     steps, mine, theirs = np.intersect1d(one.steps, other.steps, assume_unique=True, return_indices=True)
     return 2 * len(steps) > min(len(one), len(other)) and _all_close(

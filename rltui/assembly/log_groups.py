@@ -23,10 +23,11 @@ from rltui.assembly.value_agreement import renumbered
 from rltui.model.history import History
 from rltui.model.memo import Memoizing
 from rltui.model.metric_names import canonical_name, name_words
+from rltui.model.remote_path import host_of
 from rltui.model.run import RowArrivals
 from rltui.model.series import LazySeries
 from rltui.parsers.api import SYSTEM, FileRelation, FileRole, LogFormat
-from rltui.storage.trainer_folders import is_launch_folder, launch_folder_of, wandb_run_folder
+from rltui.storage.trainer_folders import is_launch_folder, job_folder, launch_folder_of, wandb_run_folder
 
 FIRST_POINTS = 12
 MIN_STEP_FILES = 3
@@ -93,6 +94,22 @@ class LogGroup(Memoizing):
         return max(part.modified for part in self.parts)
 
     @cached_property
+    def wandb_folder(self) -> Path | None:
+        return wandb_run_folder(self.path)
+
+    @cached_property
+    def job_folder(self) -> Path:
+        return job_folder(self.folder)
+
+    @cached_property
+    def host(self) -> str | None:
+        return host_of(self.path)
+
+    @cached_property
+    def clock_start(self) -> float | None:
+        return self.parts[0].started if self.parts[0].history.clock else None
+
+    @cached_property
     def first_step(self) -> float | None:
         return first_step_of(self.history) if len(self.history.steps) else None
 
@@ -112,7 +129,7 @@ class LogGroup(Memoizing):
     @cached_property
     def is_console_copy(self) -> bool:
         """W&B keeps its own copy of the console, which a run may have as well as the original."""
-        return self.is_console and wandb_run_folder(self.path) is not None
+        return self.is_console and self.wandb_folder is not None
 
     @cached_property
     def _wandb_folders(self) -> set[Path]:

@@ -101,6 +101,8 @@ def _beside_other_runs(sources: Sequence[NameSource]) -> set[Path]:
     """Folders such as `logs`, which do name a run where `logs_v2` lies beside them."""
     folders = {source.folder for source in sources}
     generic = [folder for folder in folders if _GENERIC.fullmatch(folder.name)]
+    if not generic:
+        return set()
     stems = {
         (str(folder).rpartition("/")[0], re.split(r"[\W_\d]", folder.name)[0])
         for folder in folders - set(generic)

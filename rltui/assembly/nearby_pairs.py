@@ -9,7 +9,6 @@ from pathlib import Path
 
 from rltui.assembly.likely_pairs import likely_pairs
 from rltui.assembly.log_groups import LogGroup
-from rltui.storage.trainer_folders import job_folder
 
 # Trackers and consoles write where the job was started, which may be this many folders above its output.
 MAX_DISTANCE = 3
@@ -52,7 +51,7 @@ def _nearby_groups(groups: Sequence[LogGroup]) -> list[tuple[dict[int, int], lis
     by_folder: dict[Path, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for index, group in enumerate(groups):
         if len(group.history.steps):
-            by_folder[job_folder(group.folder)][group.format.id].append(index)
+            by_folder[group.job_folder][group.format.id].append(index)
     distances: dict[tuple[Path, str, str], dict[int, int]] = defaultdict(dict)
     for folder, by_format in by_folder.items():
         for distance, above in enumerate([folder, *folder.parents[:MAX_DISTANCE]]):

@@ -21,7 +21,6 @@ from rltui.assembly.value_agreement import (
     shared_metrics,
 )
 from rltui.model.history import ROW_NUMBERS
-from rltui.storage.trainer_folders import job_folder, wandb_run_folder
 
 RunLogs = tuple[LogGroup, ...]  # all that records one run, the highest priority first
 SAME_TIME_SECONDS = 5
@@ -186,16 +185,17 @@ def _merge(clusters: _Clusters, main: list[int], added: list[int]) -> None:
 
 def _attach_consoles(clusters: _Clusters, groups: Sequence[LogGroup]) -> None:
     """A console with no values to compare, or only running means, belongs to the only run in its folder."""
+    alone = [index for index, group in enumerate(groups) if group.is_console and len(clusters[index]) == 1]
     by_folder: dict[Path, list[int]] = defaultdict(list)
-    for index, group in enumerate(groups):
+    for index, group in enumerate(groups if alone else ()):
         if not group.is_console:
-            by_folder[wandb_run_folder(group.path) or job_folder(group.folder)].append(index)
-    for index, console in enumerate(groups):
-        if console.is_console and len(clusters[index]) == 1:
-            near = by_folder.get(wandb_run_folder(console.path) or job_folder(console.folder), [])
-            is_one_run = len({id(clusters[other]) for other in near}) == 1
-            if is_one_run and (console.is_console_copy or _may_be_console_of(console, groups[near[0]])):
-                _merge(clusters, clusters[near[0]], clusters[index])
+            by_folder[group.wandb_folder or group.job_folder].append(index)
+    for index in alone:
+        console = groups[index]
+        near = by_folder.get(console.wandb_folder or console.job_folder, [])
+        is_one_run = len({id(clusters[other]) for other in near}) == 1
+        if is_one_run and (console.is_console_copy or _may_be_console_of(console, groups[near[0]])):
+            _merge(clusters, clusters[near[0]], clusters[index])
 
 
 def _may_be_console_of(console: LogGroup, group: LogGroup) -> bool:
