@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import os
 import shutil
 import sys
@@ -17,6 +16,7 @@ from rltui.loading.gc_settings import resume_collection
 from rltui.tui.early_keys import apply_keys, read_typed
 from rltui.tui.panes.areas import make_areas
 from rltui.tui.state.app_state import AppState
+from rltui.tui.state.background_import import BackgroundImport
 from rltui.tui.state.saved_view import SavedView, ViewFile
 from rltui.tui.state.view import View
 from rltui.tui.terminal.first_frame import FirstFrames
@@ -33,8 +33,8 @@ _TEXTUAL_SETTINGS = {
     "TEXTUAL_DISABLE_KITTY_KEY": "1",
     "ESCDELAY": "50",
 }
-# Each takes a few hundredths of a second to import after those before it. Keys are answered in between.
-_APP_MODULES = ("asyncio", "textual", "textual.widget", "textual.command", "textual.app", "rltui.tui.app")
+# While Textual is imported, its end and new runs are looked for this often.
+IMPORT_POLL_SECONDS = 0.005
 # The longest that the loader waits for the screen before it goes on.
 LOADER_PAUSE_SECONDS = 0.03
 # The longest that the start waits for the saved view.
@@ -78,12 +78,14 @@ def _import_app(state: AppState, follower: Follower, frames: FirstFrames) -> byt
     state.update(size=tuple(shutil.get_terminal_size()))
     frames.paint(painted := state.data)
     typed, catalog = b"", None
-    for module in _APP_MODULES:
-        importlib.import_module(module)
+    app_import = BackgroundImport("rltui.tui.app")
+    app_import.start()
+    while not app_import.is_done:
+        typed += read_typed(IMPORT_POLL_SECONDS)
         # More rows for charts that already show can wait: drawing them would delay the keys.
         if follower.catalog is not catalog and (not state.data.page or follower.catalog.progress is None):
             state.set_catalog(catalog := follower.catalog)
-        typed = apply_keys(state, typed + read_typed())
+        typed = apply_keys(state, typed)
         if state.data is not painted:
             frames.paint(painted := state.data)
     return typed

@@ -15,6 +15,7 @@ print(*sys.modules)
 LATER = {
     "importlib.metadata",
     "pandas",
+    "rich.console",
     "statistics",
     "textual",
     "rltui.compare.ablation",

@@ -5,14 +5,12 @@ import sys
 from benchmarks.terminal import Terminal, fresh_home
 from tests.tui.terminal.support import until
 
-# The import of asyncio waits for a key, and that of the app for a file.
+# The import of the app waits for a file.
 SLOW_START = """
-import os, select, sys, time
+import os, sys, time
 from rltui.cli import main, open
 
 def hold(event, about):
-    if event == "import" and about[0] == "asyncio.base_events":
-        select.select([0], [], [])
     while event == "import" and about[0] == "rltui.tui.terminal.base_app" and not os.path.exists("go"):
         time.sleep(0.01)
 
