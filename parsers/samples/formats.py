@@ -9,6 +9,7 @@ from io import BytesIO
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 from msgspec.structs import replace
 
 from rltui.parsers.api import FileRelation, FileRole, LogFormat, OtherTable, Source, UnreadableFile
@@ -34,6 +35,7 @@ from rltui.parsers.samples.paths import is_named_as_dump, is_named_as_text_dump,
 from rltui.storage.files import read_bytes, without_gz
 
 _SCHEMA_BYTES = 16 * 1024
+_SCANNED_BYTES = 64 * 1024  # at a time, to stay in the processor's cache
 # In a parquet footer, a name follows its field's tag and its length.
 _COLUMN_NAME = re.compile(rb"[\x18\x28\x38\x48]([\x01-\x20])(?=([\w ]+))")
 _TEXT_KEYS = frozenset((*ANY_COMPLETION, *DIALOGUE_KEYS, "answer", "chosen", "output_1"))
@@ -161,8 +163,20 @@ def shows_samples(path: Path) -> bool:
     if layout is SampleLayout.TEXT:
         return b"\0" not in head[:512] and has_labels(head)
     if layout is SampleLayout.JSON_LINES:  # an example may be logged only now and then
+        if _has_no_strings_but_keys(head):
+            return False
         head = b"\n".join(islice(_lines_with_text(head), ROWS_TO_INSPECT))
     return classifier.has_completions(first_rows(head, path, layout))
+
+
+def _has_no_strings_but_keys(json_text: bytes) -> bool:
+    """Rules out a log of numbers sooner than a look at each line. It may end inside a key."""
+    other_quotes = 0
+    for start in range(0, len(json_text), _SCANNED_BYTES):
+        text = np.frombuffer(json_text[start : start + _SCANNED_BYTES + 1], np.uint8)
+        is_quote = text[:-1] == ord('"')
+        other_quotes += np.count_nonzero(is_quote) - 2 * np.count_nonzero(is_quote & (text[1:] == ord(":")))
+    return other_quotes <= 1
 
 
 def _lines_with_text(head: bytes) -> Iterator[bytes]:

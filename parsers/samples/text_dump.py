@@ -169,6 +169,9 @@ def text_rows(lines: Iterable[bytes], labelled: bool) -> Iterator[Row]:
 
 def has_labels(head: bytes) -> bool:
     """Whether completions are labelled, and come with a prompt or a score."""
-    return any(
-        len(row.keys() - {OFFSET, "step", *_TEXTS[2:]}) > 1 for row in text_rows(head.splitlines(), True)
+    lines = head.splitlines()
+    # A console's lines mostly differ only in their numbers, and one of each shape shows if any has a label.
+    by_shape = {line.translate(None, b"0123456789.+-e"): line for line in lines}
+    return any(text_rows(by_shape.values(), True)) and any(
+        len(row.keys() - {OFFSET, "step", *_TEXTS[2:]}) > 1 for row in text_rows(lines, True)
     )
