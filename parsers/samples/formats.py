@@ -175,7 +175,8 @@ def _has_no_strings_but_keys(json_text: bytes) -> bool:
     for start in range(0, len(json_text), _SCANNED_BYTES):
         text = np.frombuffer(json_text[start : start + _SCANNED_BYTES + 1], np.uint8)
         is_quote = text[:-1] == ord('"')
-        other_quotes += np.count_nonzero(is_quote) - 2 * np.count_nonzero(is_quote & (text[1:] == ord(":")))
+        key_ends = np.count_nonzero(is_quote & (text[1:] == ord(":")))
+        other_quotes += int(np.count_nonzero(is_quote) - 2 * key_ends)
     return other_quotes <= 1
 
 
