@@ -7,6 +7,7 @@ import time
 import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 from rltui.findings.finding import CheckResult
@@ -18,8 +19,11 @@ from rltui.model.series import Series
 from rltui.model.text_measures import CHARS
 
 # After re-checking a run, pause for this many times as long as the check took.
-SHOWN_PAUSE, OTHER_PAUSE = 50, 600
-PUBLISH_SECONDS = 0.5
+SHOWN_PAUSE, QUIET_PAUSE, OTHER_PAUSE = 50, 100, 600
+# A check of a run with no newer row than this is likely to hold for a while, and so is worth more.
+QUIET_SECONDS = 4.0
+# While checks go on, their results are shown this often, and less so where there are thousands of runs.
+PUBLISH_SECONDS, PUBLISH_SECONDS_PER_RUN = 0.5, 0.0002
 # A request comes with a key's frame, which is sent first: looking through many runs would hold it up.
 FRAME_SECONDS = 0.02
 # Stalls, and runs that have gone, are noticed this often.
@@ -70,7 +74,7 @@ class BackgroundChecker:
         self._checked: dict[str, _Checked] = {}
         self._unchecked: Iterator[Run] = iter(())  # of the requested runs, each looked at once
         self._scanned: Sequence[Run] = ()
-        self._paused_until = {SHOWN_PAUSE: 0.0, OTHER_PAUSE: 0.0}
+        self._paused_until = dict.fromkeys((SHOWN_PAUSE, QUIET_PAUSE, OTHER_PAUSE), 0.0)
         self._wake = threading.Event()
         self._stopped = False
 
@@ -99,7 +103,8 @@ class BackgroundChecker:
             elif (short := [one.id for one in self._requested[0] if one.disk_shortage]) != short_of_disk:
                 short_of_disk, has_changes = short, True
             quiet = time.monotonic() - published_at
-            if (has_changes and (run is None or quiet > PUBLISH_SECONDS)) or quiet > IDLE_SECONDS:
+            is_due = quiet > PUBLISH_SECONDS + PUBLISH_SECONDS_PER_RUN * len(self._requested[0])
+            if (has_changes and (run is None or is_due)) or quiet > IDLE_SECONDS:
                 self._publish()
                 published_at, has_changes = time.monotonic(), False
             if run is None:
@@ -129,26 +134,26 @@ class BackgroundChecker:
     def _next(self) -> tuple[Run | None, int, float]:
         """The run to check now and its pause factor; or None, and how many seconds to wait."""
         runs, shown, loading = self._requested
-        wait = IDLE_SECONDS
         others = () if loading else runs
         if others is not self._scanned:
             self._scanned, self._unchecked = others, filter(self._needs_first_check, others)
-        for group, unchecked, pause in (
-            (shown, filter(self._needs_first_check, shown), SHOWN_PAUSE),
-            (others, self._unchecked, OTHER_PAUSE),
-        ):
-            if (run := next(unchecked, None)) is not None:
-                return run, 0, 0
-            stale = [
-                (checked.time, run)
-                for run in group
-                if not loading and (checked := self._checked.get(run.id)) and not checked.is_current(run)
-            ]
+        stale_shown = self._stale(() if loading else shown)
+        is_shown_due = stale_shown and time.monotonic() >= self._paused_until[SHOWN_PAUSE]
+        unchecked = chain(filter(self._needs_first_check, shown), () if is_shown_due else self._unchecked)
+        if (run := next(unchecked, None)) is not None:
+            return run, 0, 0
+        now, stale = time.time(), self._stale(others)
+        quiet = [run for run in stale if run.quiet_for(now) > QUIET_SECONDS]
+        wait = QUIET_SECONDS if stale else IDLE_SECONDS
+        for group, pause in ((stale_shown, SHOWN_PAUSE), (quiet, QUIET_PAUSE), (stale, OTHER_PAUSE)):
             left = self._paused_until[pause] - time.monotonic()
-            if stale and left <= 0:
-                return min(stale, key=lambda pair: pair[0])[1], pause, 0
-            wait = min(wait, left) if stale else wait
+            if group and left <= 0:
+                return min(group, key=lambda run: self._checked[run.id].time), pause, 0
+            wait = min(wait, left) if group else wait
         return None, 0, wait
+
+    def _stale(self, runs: Sequence[Run]) -> list[Run]:
+        return [run for run in runs if (checked := self._checked.get(run.id)) and not checked.is_current(run)]
 
     def _needs_first_check(self, run: Run) -> bool:
         checked = self._checked.get(run.id)

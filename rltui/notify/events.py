@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +19,8 @@ _OWN_EVENTS = {FAILED: "crashed", STALLED: "stalled"}
 RELAPSE_SHARE = 0.25
 # A warning about the machine that comes this soon after the watch began was already true.
 FIRST_POLL_SECONDS = 15.0
+# Any recent row serves to recognise a run, so a growing one's is read again only after this share more steps.
+RECENT_ROW_SHARE = 0.02
 
 
 class Event(NamedTuple):
@@ -66,6 +68,12 @@ class _Record:
     stopped_at: float | None = None
     past: _Past | None = None  # if that is not news
 
+    def note(self, run: Run) -> None:
+        self.files, row = run.files, self.last_row
+        step = row.step if row and row.resumes == run.history.resumes else None
+        if step is None or not step < (run.last_step or 0) < step * (1 + RECENT_ROW_SHARE):
+            self.last_row = LastRow.of(run)
+
     def continues_as(self, run: Run) -> bool:
         """Whether its files were merged into this run, or moved to where this run is."""
         if any(path in run.file_accounts or path in run.files for path in self.files):
@@ -80,34 +88,35 @@ class EventTracker:
     def ignore_past(self, runs: Sequence[Run], results: Mapping[str, CheckResult], now: float) -> None:
         """What has happened to these runs so far will give no event."""
         for run in runs:
-            self._events_of(run, results[run.id], self._records.keys(), now)
+            self._events_of(run, results[run.id], set(), now)
             self._records[run.id].past = _Past(run.last_step, run.modified, run.job is not None, now)
 
     def update(self, runs: Sequence[Run], results: Mapping[str, CheckResult], now: float) -> list[Event]:
         """`results` are by run id. A run that has none yet, or whose link is down, is left for later."""
-        present = {run.id for run in runs}
+        gone = self._records.keys() - {run.id for run in runs}
         checked = (r for r in runs if r.id in results and not r.is_attempt and r.connected is not False)
-        return [event for run in checked for event in self._events_of(run, results[run.id], present, now)]
+        return [event for run in checked for event in self._events_of(run, results[run.id], gone, now)]
 
-    def _events_of(self, run: Run, result: CheckResult, present: Container[str], now: float) -> list[Event]:
-        record = self._record_of(run, present)
+    def _events_of(self, run: Run, result: CheckResult, gone: set[str], now: float) -> list[Event]:
+        record = self._record_of(run, gone)
         events = [*_new_alarms(record, run, result), *_new_stop(record, run, result, now)]
         if past := record.past:
             record.past = past._replace(has_job=past.has_job or run.job is not None)
         return [event for event in events if not (past and past.includes(event, now))]
 
-    def _record_of(self, run: Run, present: Container[str]) -> _Record:
+    def _record_of(self, run: Run, gone: set[str]) -> _Record:
+        """It takes over the records of those `gone` runs, by id, that this run continues."""
         is_new = run.id not in self._records
-        record = self._records.setdefault(run.id, _Record())
+        record = self._records[run.id] = self._records.get(run.id) or _Record()
         if is_new or record.files != run.files:
-            for key, gone in list(self._records.items()):
-                if key not in present and gone.continues_as(run):
-                    del self._records[key]
-                    record.alarms += gone.alarms
-                    record.stops |= gone.stops
-                    record.stopped_at = gone.stopped_at if gone.stops else record.stopped_at
-                    record.past = record.past or gone.past
-        record.files, record.last_row = run.files, LastRow.of(run)
+            for key in sorted(key for key in gone if self._records[key].continues_as(run)):
+                gone.remove(key)
+                earlier = self._records.pop(key)
+                record.alarms += earlier.alarms
+                record.stops |= earlier.stops
+                record.stopped_at = earlier.stopped_at if earlier.stops else record.stopped_at
+                record.past = record.past or earlier.past
+        record.note(run)
         return record
 
 

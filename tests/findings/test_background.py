@@ -9,7 +9,7 @@ from rltui.findings import background
 from rltui.loading.loader import read_once
 from rltui.model.run import LoadOptions
 from tests.findings.example_runs import grpo
-from tests.support import write_jsonl
+from tests.support import aged, write_jsonl
 from tests.tui.terminal.support import until
 
 DEADLINE = 30
@@ -17,6 +17,7 @@ DEADLINE = 30
 
 def test_no_old_run_is_kept_during_the_pause_after_a_check(tmp_path, monkeypatch):
     monkeypatch.setattr(background, "SHOWN_PAUSE", 10**9)
+    monkeypatch.setattr(background, "QUIET_PAUSE", 10**11)
     monkeypatch.setattr(background, "OTHER_PAUSE", 10**10)
     checker, published, old = background.BackgroundChecker(), threading.Event(), []
     checker.on_change = published.set
@@ -54,5 +55,20 @@ def test_a_run_that_has_doubled_is_checked_during_a_pause(tmp_path, monkeypatch)
             checker.request(runs, (), loading=False)
             until(lambda run=run: run.id in checker._checked and checker._checked[run.id].is_current(run))
         until(lambda: run.id in checker.reports and checker.reports[run.id].diagnosis.verdict == "learning")
+    finally:
+        checker.stop()
+
+
+def test_a_run_that_has_gone_quiet_is_checked_during_the_pause_for_busy_ones(tmp_path, monkeypatch):
+    monkeypatch.setattr(background, "OTHER_PAUSE", 10**10)
+    checker = background.BackgroundChecker()
+    checker.start()
+    try:
+        for count, age in ((110, 0), (111, 0), (200, 60)):
+            log = aged(write_jsonl(tmp_path / "job.jsonl", grpo(collapse_at=120)[:count]), age)
+            (run,) = runs = read_once([log], LoadOptions()).runs
+            checker.request(runs, (), loading=False)
+            until(lambda run=run: run.id in checker._checked and checker._checked[run.id].is_current(run))
+        until(lambda: run.id in checker.reports and checker.reports[run.id].diagnosis.verdict == "failing")
     finally:
         checker.stop()
