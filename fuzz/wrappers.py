@@ -58,7 +58,7 @@ def _in_blocks(framed: bytes, data: bytes) -> bytes:
 
 
 def block_records(file: bytes) -> list[bytes]:
-    return [record for _, record in RecordSplitter().take(file, final=True)[0]]
+    return [bytes(record) for _, record in RecordSplitter().take(file, final=True)[0]]
 
 
 def evaluations_file(data: bytes) -> bytes:

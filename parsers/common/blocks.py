@@ -16,19 +16,15 @@ PIECE_HEADER = struct.Struct("<IHB")  # checksum of kind and data, length, kind
 WHOLE, FIRST, MIDDLE, LAST = 1, 2, 3, 4
 
 _OPENING_KIND = re.compile(rb"[\x01\x02]")
-_NOTHING = re.compile(rb"(?!)")
+_KIND_CHECKSUMS = [crc32(bytes([kind])) for kind in range(256)]
 _DAMAGED = "a record is damaged"
 
-Records = list[tuple[int, bytes]]  # each with its place in the file
+Records = list[tuple[int, memoryview]]  # each with its place in the file
 
 
 class RecordSplitter:
-    def __init__(self, unwanted: re.Pattern[bytes] = _NOTHING, offset: int = 0) -> None:
-        """Records that begin as `unwanted` does may be left out, which saves copying them.
-
-        `offset` is where in the file the bytes begin: at 0, or at a record.
-        """
-        self._unwanted = unwanted
+    def __init__(self, offset: int = 0) -> None:
+        """`offset` is where in the file the bytes begin: at 0, or at a record."""
         self._held = b""
         self._held_at = offset
         self._skip = 0 if offset else FILE_HEADER_BYTES
@@ -41,7 +37,7 @@ class RecordSplitter:
         view, size, at = memoryview(data), len(data), self._skip
         records: Records = []
         problems: list[ParseProblem] = []
-        unpack, header, is_unwanted = PIECE_HEADER.unpack_from, PIECE_HEADER.size, self._unwanted.match
+        unpack, header = PIECE_HEADER.unpack_from, PIECE_HEADER.size
         block_end = 0
         while (start := at + header) <= size:
             if start > block_end:
@@ -51,7 +47,8 @@ class RecordSplitter:
                     continue
             checksum, length, kind = unpack(data, at)
             end = start + length
-            if end > block_end or end > size or crc32(view[start - 1 : end]) != checksum:
+            piece = view[start:end]
+            if end > block_end or end > size or crc32(piece, _KIND_CHECKSUMS[kind]) != checksum:
                 if size < end <= block_end and not final:
                     break
                 self._report_damage(_DAMAGED, base + at, problems)
@@ -59,9 +56,9 @@ class RecordSplitter:
                 at = (found.end() if found else size + 1) - header
                 continue
             if kind != WHOLE or self._pieces or self._in_damage:
-                self._add_piece(kind, data[start:end], base + at, records, problems)
-            elif not is_unwanted(data, start, end):
-                records.append((base + at, data[start:end]))
+                self._add_piece(kind, bytes(piece), base + at, records, problems)
+            else:
+                records.append((base + at, piece))
             at = end
         done = min(at, size)
         self._held, self._held_at, self._skip = data[done:], base + done, at - done
@@ -96,7 +93,7 @@ class RecordSplitter:
             return
         self._pieces.append(piece)
         if kind in (WHOLE, LAST):
-            records.append((self._record_at, b"".join(self._pieces)))
+            records.append((self._record_at, memoryview(b"".join(self._pieces))))
             self._pieces = []
         elif at - self._record_at > MAX_RECORD_BYTES:
             self._report_damage(f"a record is longer than {MAX_RECORD_BYTES >> 20} MB", at, problems)

@@ -20,7 +20,6 @@ from rltui.parsers.common.json_text import decode_document, decode_json
 from rltui.parsers.common.lines import MAX_LINE_BYTES
 from rltui.parsers.common.values import MAX_DEPTH
 from rltui.parsers.histograms.api import HistogramRecord
-from rltui.parsers.wandb.decoder import SUMMARY_RECORD
 from rltui.parsers.wandb.messages import History, Item, Record
 from rltui.parsers.wandb.rows import UNREADABLE, key_of
 
@@ -89,14 +88,15 @@ class _RowScanner:
 class WandbScanner(_RowScanner):
     def __init__(self, offset: int, step_key: str) -> None:
         super().__init__(step_key, _row_in_record)
-        self._splitter = RecordSplitter(SUMMARY_RECORD, offset)
+        self._splitter = RecordSplitter(offset)
 
     def feed(self, data: bytes) -> list[HistogramRecord]:
         records, problems = self._splitter.take(data)
         self.problems += [problem.cause for problem in problems]
         found: list[HistogramRecord] = []
-        for start, record in records:
-            if _HISTORY_RECORD.match(record):
+        for start, view in records:
+            if _HISTORY_RECORD.match(view):
+                record = bytes(view)
                 headers = PIECE_HEADER.size * (3 + 2 * len(record) // BLOCK_BYTES)
                 found += self._scan(record, start, start + len(record) + headers, _MARK in record)
         return found

@@ -43,7 +43,8 @@ class SwanlabDecoder:
 def _batches(records: Records, problems: list[ParseProblem]) -> list[Batch]:
     scalars = Scalars()
     scalars.problems += problems
-    for place, record in records:
+    for place, view in records:
+        record = bytes(view)
         try:
             if record.startswith(b"{"):
                 _read_json(decode_json(record), scalars)

@@ -13,19 +13,18 @@ from rltui.parsers.api import SYSTEM, TIME, Batch, Column, ParseProblem
 from rltui.parsers.common.blocks import Records, RecordSplitter
 from rltui.parsers.common.json_text import decode_json
 from rltui.parsers.common.values import flatten_config
+from rltui.parsers.wandb.bulk_items import Body
 from rltui.parsers.wandb.messages import History, Record
 from rltui.parsers.wandb.rows import UNREADABLE, Key, items_to_batch, key_of
 
-# The record's number, then the tag and size of a history that begins with an item.
-_HISTORY = re.compile(rb"\x08[\x80-\xff]*[\x00-\x7f]\x12([\x80-\xff]{0,3}[\x00-\x7f])(?=\x0a)")
-# Two records in three are summaries, which repeat the history.
-SUMMARY_RECORD = re.compile(rb"\x08[\x80-\xff]*[\x00-\x7f]\x1a")
+# The record's number. Then the tag and size of a history that begins with an item, or the tag of a summary.
+_OPENING = re.compile(rb"\x08[\x80-\xff]*[\x00-\x7f](?:\x12([\x80-\xff]{0,3}[\x00-\x7f])(?=\x0a)|\x1a)")
 _INTERNAL_KEY = "_wandb"
 
 
 class WandbDecoder:
     def __init__(self) -> None:
-        self._splitter = RecordSplitter(unwanted=SUMMARY_RECORD)
+        self._splitter = RecordSplitter()
 
     def feed(self, data: bytes) -> list[Batch]:
         return _BatchBuilder().build(*self._splitter.take(data))
@@ -36,9 +35,9 @@ class WandbDecoder:
 
 class _BatchBuilder:
     def __init__(self) -> None:
-        self._rows: list[bytes] = []
+        self._rows: list[Body] = []
         self._row_offsets: list[int] = []
-        self._system_rows: list[bytes] = []
+        self._system_rows: list[Body] = []
         self._system_offsets: list[int] = []
         self._system_times: list[float] = []
         self._info = RunInfo()
@@ -46,14 +45,18 @@ class _BatchBuilder:
 
     def build(self, records: Records, problems: list[ParseProblem]) -> list[Batch]:
         for place, record in records:
-            if opening := _HISTORY.match(record):
+            if opening := _OPENING.match(record):
+                if (
+                    size := opening[1]
+                ) is None:  # two records in three are summaries, which repeat the history
+                    continue
                 body = record[opening.end() :]
-                if len(body) == _varint(opening[1]):
+                if len(body) == _varint(size):
                     self._rows.append(body)
                     self._row_offsets.append(place)
                     continue
             try:
-                self._read(Record.FromString(record), place)
+                self._read(Record.FromString(bytes(record)), place)
             except UNREADABLE:
                 self._faults.append(ParseProblem("a record cannot be read", f"byte {place}"))
         batch = items_to_batch(self._rows, self._row_offsets, _metric_name) if self._rows else Batch()

@@ -14,7 +14,7 @@ from rltui.model.series import Floats, Ints
 from rltui.parsers.api import Batch, Column, ParseProblem
 from rltui.parsers.common.json_text import decode_json
 from rltui.parsers.common.values import MAX_DEPTH, parse_number
-from rltui.parsers.wandb.bulk_items import Items, split_items
+from rltui.parsers.wandb.bulk_items import Body, Items, split_items
 from rltui.parsers.wandb.messages import History, Item
 
 Key = tuple[str, ...]
@@ -31,7 +31,7 @@ def key_of(item: Any) -> Key:
     return tuple(part.decode(errors="replace") for part in item.nested_key or [item.key])
 
 
-def items_to_batch(bodies: list[bytes], places: list[int], name_of: Callable[[Key], str | None]) -> Batch:
+def items_to_batch(bodies: list[Body], places: list[int], name_of: Callable[[Key], str | None]) -> Batch:
     """A row for each history message. `places` are their bytes in the file."""
     batch = Batch(count=len(bodies))
     items = split_items(bodies) or _parse_items(bodies, places, batch.problems)
@@ -75,11 +75,11 @@ def items_to_batch(bodies: list[bytes], places: list[int], name_of: Callable[[Ke
     return batch
 
 
-def _parse_items(bodies: list[bytes], places: list[int], problems: list[ParseProblem]) -> Items:
+def _parse_items(bodies: list[Body], places: list[int], problems: list[ParseProblem]) -> Items:
     others: list[tuple[int, bytes]] = []
     for row, body in enumerate(bodies):
         try:
-            others.extend((row, item) for item in History.FromString(body).item)
+            others.extend((row, item) for item in History.FromString(bytes(body)).item)
         except DecodeError:
             problems.append(ParseProblem("a record cannot be read", f"byte {places[row]}"))
     return Items([], others)
