@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import chain
-from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -20,13 +18,18 @@ from rltui.parsers.common.keys import ENVELOPES, normalize_key
 from rltui.parsers.common.rows import Row
 
 MAX_KEYS = 2000
+# Decoded at a time. So few floats stay in the processor's cache, and their memory is used again.
+_PIECE_BYTES = 64 * 1024
+# Stands for a key that a row lacks. A logged NaN is a point, and has other bits.
+_ABSENT_BITS = np.uint64(0x7FF8_0000_0000_0001)
+_ABSENT = float(_ABSENT_BITS.view(np.float64))
 _PACKER = msgspec.msgpack.Encoder()
 _NUMBER = (float, int, type(None))
 
 
 def _row_struct(keys: tuple[str, ...], envelope: tuple[str, Any] | None = None) -> type[msgspec.Struct]:
     rename = {f"f{index}": key for index, key in enumerate(keys)}
-    fields: list[Any] = [(name, float | None, None) for name in rename]
+    fields: list[Any] = [(name, float | None, _ABSENT) for name in rename]
     if envelope:
         rename["envelope"] = envelope[0]
         fields.insert(0, ("envelope", envelope[1]))
@@ -47,48 +50,55 @@ class UniformDecoder:
         return _cached_decoder, (self.keys, self.envelope, self.inner_keys)
 
     def decode(self, lines: bytes) -> NamedColumns | None:
+        keys = self.keys + self.inner_keys
         try:
-            rows = self._decoder.decode_lines(lines)
+            blocks = [_matrix(self._rows_in(piece), len(keys)) for piece in _pieces(lines)]
         except FAST_ERRORS:
             return None
+        matrix = np.empty((len(keys), sum(map(len, blocks))))
+        np.concatenate(blocks, out=matrix.T)
+        return NamedColumns(matrix.shape[1], _columns(keys, matrix))
+
+    def _rows_in(self, lines: memoryview) -> list[tuple[Any, ...]]:
+        rows: list[Any] = self._decoder.decode_lines(lines)
         if self.envelope is None:
-            return NamedColumns(len(rows), _columns(self.keys, list(map(astuple, rows))))
-        outer = _columns(self.keys, [astuple(row)[1:] for row in rows])
-        inner = _columns(self.inner_keys, list(map(astuple, map(attrgetter("envelope"), rows))))
-        return NamedColumns(len(rows), outer | inner)
+            return list(map(astuple, rows))
+        return [astuple(row)[1:] + astuple(row.envelope) for row in rows]
 
 
-def _columns(keys: tuple[str, ...], rows: list[tuple[Any, ...]]) -> dict[str, Column]:
-    if not rows or not keys:
-        return {}
-    if (matrix := _full_matrix(rows, len(keys))) is not None:
-        return dict(zip(keys, map(Column, matrix)))
-    cells = np.fromiter(chain.from_iterable(rows), np.float64, len(rows) * len(keys))
-    matrix = cells.reshape(len(rows), len(keys)).T
-    columns = dict(zip(keys, map(Column, matrix)))
-    # numpy reads None as NaN, but only a logged NaN is a point.
-    for index in np.flatnonzero(np.isnan(matrix).any(axis=1)).tolist():
-        filled = np.flatnonzero([row[index] is not None for row in rows])
-        if not len(filled):
-            del columns[keys[index]]
-        elif len(filled) < len(rows):
+def _pieces(lines: bytes) -> Iterator[memoryview]:
+    start = 0
+    while start < len(lines):
+        end = lines.find(b"\n{", start + _PIECE_BYTES) + 1 or len(lines)
+        yield memoryview(lines)[start:end]
+        start = end
+
+
+def _columns(keys: tuple[str, ...], matrix: Floats) -> dict[str, Column]:
+    """Of the keys that have a value."""
+    is_filled = matrix.view(np.uint64) != _ABSENT_BITS
+    columns = dict(zip(keys, map(Column, matrix))) if matrix.size else {}
+    for index in np.flatnonzero(~is_filled.all(axis=1)).tolist():
+        if len(filled := np.flatnonzero(is_filled[index])):
             columns[keys[index]] = Column(matrix[index][filled], filled)
+        else:
+            del columns[keys[index]]
     return columns
 
 
-def _full_matrix(rows: list[tuple[Any, ...]], width: int) -> Floats | None:
-    """The columns, if no cell is None.
+def _matrix(rows: list[tuple[Any, ...]], width: int) -> Floats:
+    """MessagePack writes each float as a tag and eight bytes, which numpy can read in place.
 
-    MessagePack writes each float as a tag and eight bytes, which numpy can read in place. For 50,000 cells
-    that takes 0.22 ms, against 0.38 ms with `struct` and 1.16 ms with `np.fromiter`.
+    For 50,000 cells that takes 0.22 ms, against 0.38 ms with `struct` and 1.16 ms with `np.fromiter`.
     """
     data = _PACKER.encode(rows)
     outer, inner = _header_bytes(len(rows)), _header_bytes(width)
     row_bytes = inner + 9 * width
-    if len(data) != outer + len(rows) * row_bytes:
-        return None
-    cells = np.ndarray((width, len(rows)), ">f8", data, outer + inner + 1, (9, row_bytes))
-    return cells.astype(np.float64, order="C")
+    if len(data) != outer + len(rows) * row_bytes:  # some are null
+        data = _PACKER.encode([[_ABSENT if cell is None else cell for cell in row] for row in rows])
+    if not rows or not width:
+        return np.empty((len(rows), width))
+    return np.ndarray((len(rows), width), ">f8", data, outer + inner + 1, (row_bytes, 9))
 
 
 def _header_bytes(items: int) -> int:

@@ -1,13 +1,16 @@
 """Any split of a file into chunks reads the same."""
 
 import json
+import random
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rltui.assembly.table import Table
 from rltui.loading.loader import Loader
 from rltui.model.run import LoadOptions
+from rltui.parsers.json import uniform_lines
 from rltui.parsers.json.lines import JsonLinesDecoder
 from tests.support import curve, jsonl_text, points, read, write
 
@@ -47,6 +50,19 @@ def decoded(chunks):
 def test_any_split_decodes_the_same(chunks):
     data = b"".join(chunks)
     assert decoded(chunks) == decoded([data]) == decoded([bytes([byte]) for byte in data])
+
+
+@pytest.mark.parametrize("wrap", [dict, lambda cells: {"step": 1, "data": cells}])
+def test_rows_of_numbers_read_in_pieces_as_they_do_one_by_one(wrap, monkeypatch):
+    rng = random.Random(0)
+    values = [None, float("nan"), -float("inf"), 7, *(rng.gauss(0, 1) for _ in range(30))]
+    rows = [{key: rng.choice(values) for key in rng.sample("abcd", rng.randrange(5))} for _ in range(300)]
+    data = jsonl_text(map(wrap, [dict.fromkeys("abcde"), *rows])).encode()
+    monkeypatch.setattr(uniform_lines, "_PIECE_BYTES", 200)
+    in_pieces = decoded([data])
+    monkeypatch.setattr(uniform_lines, "MAX_KEYS", 0)
+    assert in_pieces == decoded([data])
+    assert (in_pieces[0], {*"abcd"} <= in_pieces[1].keys(), "e" in in_pieces[1]) == (301, True, False)
 
 
 def seen(catalog):
