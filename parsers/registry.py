@@ -91,7 +91,7 @@ def _is_named_as_log(path: Path) -> bool:
 def detect(path: Path) -> LogFormat:
     """Raises OSError, NotALog or UnreadableFile."""
     head = read_bytes(path, HEAD_BYTES)
-    if len(head) == HEAD_BYTES and head.count(b"\n") < 4 and document_in(head).startswith(b"{"):
+    if len(head) == HEAD_BYTES and len(head.split(b"\n", 4)) <= 4 and document_in(head).startswith(b"{"):
         head = read_bytes(path, HEAD_BYTES + LONG_HEAD_BYTES)
     if not head and (fault := gzip_fault(path)):
         raise UnreadableFile(fault)

@@ -75,11 +75,14 @@ def build_batches(
 ) -> list[Batch]:
     """`run_keys` is empty or has a key for each row. `prefixes` and `metrics` are by row."""
     run_keys = run_keys if any(run_keys) else []
+    columns = {name: column for name, column in table.numbers.items() if len(column.values)}
+    is_one_table = not (run_keys or prefixes or metrics or table.uncounted_rows)
+    if is_one_table and not (table.texts or table.total_steps or table.configs or table.summaries):
+        return [Batch(table.row_count, columns, problems=table.problems)]
     labels = partial(_RowLabels.of, table.row_count)
     runs = labels(run_keys)
     split = _CellRouter(runs, labels(prefixes), labels(metrics)).split
-    columns = {name: column for name, column in table.numbers.items() if len(column.values)}
-    if not (run_keys or prefixes or metrics or table.uncounted_rows):
+    if is_one_table:
         batches = {"": Batch(table.row_count, columns)}
     else:
         batches, row_in_run = _number_rows(table, runs)

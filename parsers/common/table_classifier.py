@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from typing import Any
 
 from rltui.parsers.common.keys import (
@@ -124,20 +124,23 @@ class _FirstRows:
         self.cells: dict[str, list[Any]] = defaultdict(list)
         self.numbers: set[str] = set()
         names: set[str] = set()  # as logged, so that LossPi is still two words
-        for row in rows:
-            items = list(islice(row.items(), KEYS_TO_INSPECT))
-            for key, cell in items[:]:
-                if isinstance(cell, dict) and normalize_key(key) in ENVELOPES:
-                    items += islice(cell.items(), KEYS_TO_INSPECT)
-            for key, cell in items:
-                self.cells[normalize_key(key)] += [] if cell is None else [cell]
-                found = _number_names(key, cell)
-                self.numbers.update([normalize_key(key)] if found else ())
-                names.update([key] if cell is None else found)
+        plain: set[str] = set()  # the keys of plain numbers
+        for key, cell in chain.from_iterable(map(_cells_of, rows)):
+            cells = self.cells[normalize_key(key)]
+            if cell is None:
+                names.add(key)
+                continue
+            cells.append(cell)
+            if isinstance(cell, (int, float)):
+                plain.add(key)
+            elif found := _number_names(key, cell):
+                self.numbers.add(normalize_key(key))
+                names.update(found)
+        self.numbers.update(map(normalize_key, plain))
         self.count = len(rows)
         self.empty = {key for key, cells in self.cells.items() if not cells}  # these may yet be metrics
         self.texts = self.cells.keys() - self.numbers - self.empty
-        self.evidence = max(map(evidence_in, names), default=Evidence.NONE)
+        self.evidence = max(map(evidence_in, names | plain), default=Evidence.NONE)
 
     def values(self, key: str) -> list[float]:
         numbers = (parse_number(str(cell).partition("/")[0]) for cell in self.cells[key])
@@ -145,6 +148,16 @@ class _FirstRows:
 
     def differs_in_each_row(self, key: str) -> bool:
         return key in self.cells and len(set(map(str, self.cells[key]))) == self.count > 1
+
+
+def _cells_of(row: Row) -> list[tuple[str, Any]]:
+    """With those in an envelope."""
+    cells = list(islice(row.items(), KEYS_TO_INSPECT))
+    if dict in map(type, row.values()):
+        for key, cell in cells[:]:
+            if isinstance(cell, dict) and normalize_key(key) in ENVELOPES:
+                cells += islice(cell.items(), KEYS_TO_INSPECT)
+    return cells
 
 
 def _number_names(key: str, value: Any, depth: int = 0) -> list[str]:

@@ -67,6 +67,8 @@ class JsonLinesDecoder:
         return batches
 
     def peek_end(self) -> list[Batch]:
+        if not self._lines.rest_bytes:
+            return []
         rows, broken = _recover_rows(as_text(self._lines.rest))
         batches = rows_to_batches(rows, self._rules.copy())
         if broken and (self._has_rows or rows):
@@ -77,9 +79,7 @@ class JsonLinesDecoder:
 
     def _with_nans(self, lines: bytes) -> bytes:
         """verl's file logger writes NaN as null."""
-        if self._null_is_nan is None and (
-            rows := _recover_rows(as_text(lines.lstrip().partition(b"\n")[0]))[0]
-        ):
+        if self._null_is_nan is None and (rows := _rows_on(lines.lstrip().partition(b"\n")[0])):
             self._null_is_nan = _is_verl_row(rows[0])
         return _NULL_VALUE.sub(rb'\1"NaN"', lines) if self._null_is_nan and b"null" in lines else lines
 
@@ -135,6 +135,10 @@ def _strict_rows(lines: bytes) -> list[Row] | None:
     return rows if {dict}.issuperset(map(type, rows)) else None
 
 
+def _rows_on(line: bytes) -> list[Row]:
+    return _strict_rows(line) or _recover_rows(as_text(line))[0]
+
+
 def _recover_rows(line: str) -> tuple[list[Row], bool]:
     """The objects on a line, and whether the line held anything else that is now lost."""
     if _WRAPPING.fullmatch(line):
@@ -159,7 +163,7 @@ def leading_rows(head: bytes) -> list[Row]:
         if line.lstrip().startswith(b"{") and not _OPENS_A_LIST.search(line[-200:]):
             if in_document:  # a document's list, with a row on each line
                 return []
-            rows.extend(_strict_rows(line) or _recover_rows(as_text(line))[0])
+            rows.extend(_rows_on(line))
             if len(rows) >= ROWS_TO_INSPECT:
                 break
         elif not rows and _OPENS_A_LIST.search(line[-200:]):

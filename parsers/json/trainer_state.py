@@ -97,7 +97,8 @@ def _positive(value: Any) -> float | None:
 
 
 def _matches(head: bytes, path: Path) -> bool:
-    if b"istory" not in head and b"ISTORY" not in head:
+    first_row = head.partition(b"}\n{")[0] if head.startswith(b'{"') else head
+    if b"istory" not in first_row and b"ISTORY" not in first_row:
         return False
     text = as_text(document_in(head))
     history = _HISTORY.search(text)

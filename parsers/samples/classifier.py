@@ -24,7 +24,9 @@ _SAMPLES_TO_INSPECT = 8
 
 def are_sample_rows(rows: Sequence[Row]) -> bool:
     """Whether the rows hold prompts with their completions."""
-    texts = {usual_name(key) for row in rows[:2] for key in row if isinstance(row[key], str | list)}
+    texts = {
+        usual_name(key) for row in rows[:2] for key, cell in row.items() if isinstance(cell, (str, list))
+    }
     if "steps" in texts and "traj_idx" in rows[0]:  # tinker's, which may have no text
         return True
     if not texts.isdisjoint(ANY_PROMPT) and not texts.isdisjoint(ANY_COMPLETION):
@@ -105,7 +107,7 @@ def is_data_set(samples: Sequence[Row], path: Path) -> bool:
 
 def are_prompts_with_references(rows: Sequence[Row]) -> bool:
     """Whether the rows are a data set of questions and answers, preference pairs or chats."""
-    keys = {usual_name(key) for key, value in rows[0].items() if isinstance(value, str | list | dict)}
+    keys = {usual_name(key) for key, value in rows[0].items() if isinstance(value, (str, list, dict))}
     has_pairs = not keys.isdisjoint(ANY_PROMPT) and not keys.isdisjoint(REFERENCE_KEYS)
     if not (
         has_pairs or {"chosen", "rejected"} <= keys or not keys.isdisjoint(("messages", "conversations"))
