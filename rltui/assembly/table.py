@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 import numpy.typing as npt
+from msgspec import Struct
 
 from rltui.model.run_info import RunInfo
 from rltui.model.series import Floats, Ints
@@ -20,14 +21,11 @@ Rows = slice | Ints
 _Item = TypeVar("_Item", np.float64, np.int64)
 
 
-class Buffer(Generic[_Item]):
+class Buffer(Struct, Generic[_Item], gc=False, eq=False):
     """Only appends, so a view of its start stays valid while another thread adds more."""
 
-    __slots__ = ("array", "size")
-
-    def __init__(self, array: npt.NDArray[_Item]) -> None:
-        self.array: npt.NDArray[_Item] = array
-        self.size = len(array)
+    array: npt.NDArray[_Item]
+    size: int
 
     @property
     def items(self) -> npt.NDArray[_Item]:
@@ -45,19 +43,28 @@ class Buffer(Generic[_Item]):
         self.size = end
 
 
-class _StoredColumn:
+class _StoredColumn(Struct, gc=False, eq=False):
     """A column. While it has a value in every row since its first, it keeps no row numbers."""
 
-    __slots__ = ("first_row", "rows", "values")
+    first_row: int
+    values: Buffer[np.float64]
+    rows: Buffer[np.int64] | None = None
 
-    def __init__(self, first_row: int) -> None:
-        self.first_row = first_row
-        self.values = Buffer(np.empty(0, np.float64))
-        self.rows: Buffer[np.int64] | None = None
+    @classmethod
+    def starting_with(cls, column: Column, offset: int) -> _StoredColumn:
+        """It has no room to spare, since most logs never grow."""
+        rows, size = column.rows, len(column.values)
+        stored = cls(
+            offset if rows is None else offset + int(rows[0]), Buffer(column.values.astype(float), size)
+        )
+        if rows is not None and rows[-1] - rows[0] >= size:
+            stored.rows = Buffer(rows.astype(np.int64) + offset, size)
+        return stored
 
     def extend(self, column: Column, offset: int, growth: float) -> None:
         if self.rows is None and not self._continues(column, offset):
-            self.rows = Buffer(np.arange(self.first_row, self.first_row + self.values.size, dtype=np.int64))
+            size = self.values.size
+            self.rows = Buffer(np.arange(self.first_row, self.first_row + size, dtype=np.int64), size)
         self.values.extend(column.values, growth)
         if self.rows is not None:
             places = np.arange(len(column.values)) if column.rows is None else column.rows
@@ -92,9 +99,10 @@ class Table:
     def append(self, batch: Batch, growth: float = 1.5) -> None:
         """`growth` is how many times its present size a full column is expected to reach."""
         for name, column in batch.columns.items():
-            stored = self._columns.get(name) or self._add_column(name, column)
-            if stored is not None:
+            if stored := self._columns.get(name):
                 stored.extend(column, self.count, growth)
+            elif len(column.values):
+                self._add_column(name, column)
         if len(self.names) != len(self._columns):
             self.names = tuple(self._columns)
         self.count += batch.count
@@ -144,16 +152,12 @@ class Table:
                 columns[name] = Column(values, rows)
         return Batch(self.count, columns, self.info, list(self.problems.values()), self.texts, run_key)
 
-    def _add_column(self, name: str, column: Column) -> _StoredColumn | None:
-        if not len(column.values):
-            return None
-        if len(self._columns) >= MAX_COLUMNS:
+    def _add_column(self, name: str, column: Column) -> None:
+        if len(self._columns) < MAX_COLUMNS:
+            self._columns[name] = _StoredColumn.starting_with(column, self.count)
+        else:
             cause = f"values of metrics beyond the first {MAX_COLUMNS:,} are left out"
             _count_problem(self.problems, cause, ParseProblem(cause, count=len(column.values)))
-            return None
-        first_row = self.count + (0 if column.rows is None else int(column.rows[0]))
-        stored = self._columns[name] = _StoredColumn(first_row)
-        return stored
 
 
 def append_batches(tables: dict[str, Table], batches: Iterable[Batch], growth: float) -> None:

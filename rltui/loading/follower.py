@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
+from rltui.loading.gc_settings import freeze_survivors
 from rltui.loading.loader import Loader
 from rltui.model.catalog import Catalog
 from rltui.model.problem import Problem
@@ -21,6 +22,7 @@ PUBLISH_SECONDS = 0.25
 # Small logs are all read within this, and so appear in one frame.
 FIRST_PUBLISH_SECONDS = 0.05
 TURN_SECONDS = 0.004
+MANY_RUNS = 200
 HUNG = "the file system is not responding; this will be read when it does"
 
 
@@ -128,8 +130,7 @@ class Follower:
             changed = loader.changed or loader.annotations.changed or self._watchdog.hung is not self._hung
             if changed and (not busy or now >= next_publish):
                 self._publish(self._take_catalog())
-                pause = PUBLISH_SECONDS if self.catalog.runs else FIRST_PUBLISH_SECONDS
-                next_publish = time.monotonic() + max(pause, 5 * (time.monotonic() - now))
+                next_publish = time.monotonic() + self._pause_after_publishing(time.monotonic() - now)
             if now >= next_poll:
                 loader.start_poll()
                 # Many live runs are polled less often, to leave the cores to them.
@@ -138,11 +139,18 @@ class Follower:
                 next_publish = max(next_publish, now + PUBLISH_SECONDS)
             elif busy:
                 if time.thread_time() > turn_ends:
+                    if len(self.catalog.runs) >= MANY_RUNS and self.catalog.progress is not None:
+                        freeze_survivors()
                     self.wait_for_idle()
                     turn_ends = time.thread_time() + TURN_SECONDS
                 self._handle_request(wait=0)
             else:
                 self._handle_request(wait=next_poll - now)
+
+    def _pause_after_publishing(self, seconds: float) -> float:
+        """In a load, most of that time went to new runs. To put those off would leave them all to the end."""
+        least = PUBLISH_SECONDS if self.catalog.runs else FIRST_PUBLISH_SECONDS
+        return max(least, seconds * (5 if self.catalog.progress is None else 1))
 
     def _handle_request(self, wait: float) -> None:
         if wait or not self._requests.empty():

@@ -14,6 +14,12 @@ def resume_collection() -> None:
     gc.enable()
 
 
+def freeze_survivors() -> None:
+    """For a load: what outlives one collection is there to stay, and to walk it again would hold up keys."""
+    if gc.get_count()[1]:
+        gc.freeze()
+
+
 class FullCollector:
     """At that threshold Python hardly ever collects old cycles, and glibc keeps what was freed."""
 
