@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from rltui.charts.envelope import DotColumns, Envelope, filled_between
 from rltui.charts.frame import frame
 from rltui.charts.raster import GLYPHS, Canvas
 from rltui.charts.scale import AUTOMATIC, YAxis, YRange, fixed_limits, limits, without_outliers
-from rltui.charts.ticks import step_ticks
+from rltui.charts.ticks import Ticks, step_ticks
 from rltui.charts.x_scale import XScale, x_scale
 from rltui.metrics.smoothing import smoothed
 from rltui.model.series import Series
@@ -83,7 +83,7 @@ class Plot:
     def with_cursor(self, step: float | None) -> list[Line]:
         if step is None or not self.x_scale.low <= step <= self.x_scale.high:
             return self.lines
-        cell = self.left + _column_of(self.spec, self.x_scale, self.spec.width - self.left, step)
+        cell = self.left + _column_of(self.spec.glyphs, self.x_scale, self.spec.width - self.left, step)
         rows = len(self.lines) - 2 * self.spec.axes
         return [*(_with_cursor_at(line, cell) for line in self.lines[:rows]), *self.lines[rows:]]
 
@@ -98,9 +98,15 @@ def _with_cursor_at(line: Line, cell: int) -> Line:
     return line
 
 
-def _column_of(spec: PlotSpec, xs: XScale, columns: int, step: float) -> int:
-    across = GLYPHS[spec.glyphs].across
+def _column_of(glyphs: str, xs: XScale, columns: int, step: float) -> int:
+    across = GLYPHS[glyphs].across
     return int(xs.share(step) * (columns * across - 1) + 0.5) // across
+
+
+@lru_cache(maxsize=16)
+def _x_ticks(glyphs: str, xs: XScale, columns: int) -> Ticks:
+    """The charts of a page mostly share them."""
+    return step_ticks(xs, columns, partial(_column_of, glyphs, xs, columns))
 
 
 def draw(spec: PlotSpec) -> Plot:
@@ -126,8 +132,7 @@ def draw(spec: PlotSpec) -> Plot:
         canvas.write(rows // 2, (columns - len(message)) // 2, message, "dim")
     if not spec.axes:
         return Plot(spec, xs, canvas.lines(), 0, notes)
-    x_ticks = step_ticks(xs, columns, partial(_column_of, spec, xs, columns))
-    axes = frame(columns, rows, left - 1, x_ticks, y_ticks)
+    axes = frame(columns, rows, left - 1, _x_ticks(spec.glyphs, xs, columns), y_ticks)
     marks = _marks_by_column(spec, xs, columns)
     lines = [
         [(margin[:-1], "dim"), (margin[-1], "frame"), *line]
@@ -151,8 +156,7 @@ def _layers(spec: PlotSpec, xs: XScale, count: int) -> tuple[_Layer, _Layer]:
                 behind.append((curve, filled_between(*(envelope(smoothed(edge, weight)) for edge in band))))
             line = smoothed(series, weight)
         elif weight and raw.varies:
-            in_view = raw.span(spec.low, spec.high)
-            line = smoothed(series, weight, in_view.stop - in_view.start)
+            line = smoothed(series, weight, (spec.low, spec.high))
             if spec.axes and len(spec.chart.curves) <= MAX_RAW_CURVES:
                 behind.append((curve, envelope(raw)))
         front.append((curve, envelope(line)))
@@ -245,7 +249,7 @@ def _marks_by_column(spec: PlotSpec, xs: XScale, columns: int) -> dict[int, str]
         steps[NONFINITE].extend(gaps.tolist())
     marks: dict[int, str] = {}
     for kind in MARKS:
-        cells = {_column_of(spec, xs, columns, step) for step in steps[kind] if xs.low <= step <= xs.high}
+        cells = {_column_of(spec.glyphs, xs, columns, x) for x in steps[kind] if xs.low <= x <= xs.high}
         if kind != "checkpoint" or 3 * len(cells) <= columns:
             marks.update(dict.fromkeys(cells, kind))
     return marks

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -30,7 +31,6 @@ GLYPHS = {
     "block": Glyphs(1, 2, " ▀▄█"),
     "ascii": Glyphs(1, 3, " '-'.:.|"),
 }
-_BIT_VALUES = 2 ** np.arange(8, dtype=np.uint8)[:, None]
 
 
 class Canvas:
@@ -46,14 +46,16 @@ class Canvas:
         left, right = heights.edges[:-1], heights.edges[1:]
         # The column before drew the dot at their shared edge; leaving it out keeps a steep line thin.
         left = left + (right > left) - (right < left)
-        lowest = np.fmin(heights.lowest, np.fmin(left, right))
-        highest = np.fmax(heights.highest, np.fmax(left, right))
         rows, columns = self._dots.shape
-        across, down, _ = self._glyphs
-        levels = np.arange(rows * down - 1.0, -1, -1)[:, None]
-        on = ((levels >= lowest) & (levels <= highest)).reshape(rows, down, columns, across)
-        bits = on.view(np.uint8).transpose(1, 3, 0, 2).reshape(down * across, -1)
-        dots = (bits * _BIT_VALUES[: len(bits)]).sum(axis=0, dtype=np.uint8).reshape(rows, columns)
+        top = rows * self._glyphs.down
+        # Where there is no value, the span is empty.
+        spans = np.empty((2, len(left)))
+        np.fmin(np.fmin(heights.lowest, top), np.fmin(left, right), out=spans[0])
+        np.fmax(np.fmax(heights.highest, -1), np.fmax(left, right), out=spans[1])
+        spans[1] += 1
+        starts, ends = _dots_below(self._glyphs, rows).take(spans.astype(np.intp), 0, mode="clip")
+        sides = (ends & ~starts).reshape(columns, self._glyphs.across, rows)
+        dots = (sides[:, 0] | sides[:, -1] << self._glyphs.across - 1).T
         drawn = dots > 0
         np.copyto(self._dots, dots, where=drawn)
         self._style_ids[drawn] = self._style_id(style)
@@ -91,6 +93,15 @@ class Canvas:
         for start, end, style in zip(starts, [*starts[1:], len(text)], styles[starts].tolist()):
             lines[start // columns].append((text[start:end], self._styles[style]))
         return lines
+
+
+@lru_cache(maxsize=16)
+def _dots_below(glyphs: Glyphs, rows: int) -> npt.NDArray[np.uint8]:
+    """For each height, and each row of cells from the top: those of its left dots that lie below it."""
+    levels = np.arange(rows * glyphs.down)[::-1].reshape(rows, glyphs.down)
+    is_below = levels < np.arange(levels.size + 1)[:, None, None]
+    dots: npt.NDArray[np.uint8] = (is_below << glyphs.across * np.arange(glyphs.down)).sum(2, np.uint8)
+    return dots
 
 
 def _code_points(characters: str) -> npt.NDArray[np.uint32]:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
-from rltui.model.series import Floats, Series
+from rltui.model.series import Floats, Ints, Series
 
 # Short of the full height, so that the rows of a list do not run together.
 BARS = "▁▂▃▄▅▆"
@@ -31,15 +32,24 @@ def _sparkline(values: Floats, width: int) -> str:
     count = min(width, len(values))
     if not count:
         return ""
-    starts = np.arange(count) * len(values) // count
-    finite = np.isfinite(values)
-    sizes = np.add.reduceat(finite, starts, dtype=np.int64).tolist()
-    sums = np.add.reduceat(np.where(finite, values / (2 * len(values)), 0), starts).tolist()
+    starts, sizes = _bins(len(values), count)
+    shares = values / (2 * len(values))  # so that no sum overflows
+    if not (finite := np.isfinite(values)).all():
+        shares, sizes = np.where(finite, shares, 0), np.add.reduceat(finite, starts, dtype=np.int64).tolist()
+    sums = np.add.reduceat(shares, starts).tolist()
     means = [total / size if size else None for total, size in zip(sums, sizes)]
     known = [mean for mean in means if mean is not None]
     low, high = min(known, default=0), max(known, default=0)
-    flat = high - low <= 1e-9 * abs(high)
+    if high - low <= 1e-9 * abs(high):
+        return "".join(["×" if mean is None else "─" for mean in means])
+    top = len(BARS) - 1
     return "".join(
-        "×" if mean is None else "─" if flat else BARS[round((mean - low) / (high - low) * (len(BARS) - 1))]
-        for mean in means
+        ["×" if mean is None else BARS[round((mean - low) / (high - low) * top)] for mean in means]
     )
+
+
+@lru_cache(maxsize=64)
+def _bins(points: int, count: int) -> tuple[Ints, list[int]]:
+    """Where each starts, and its size. A run's metrics mostly share them."""
+    edges = np.arange(count + 1) * points // count
+    return edges[:-1], (edges[1:] - edges[:-1]).tolist()

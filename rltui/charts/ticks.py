@@ -49,8 +49,10 @@ def row_aligned_limits(
     reach = high - low
     if rows < 3 or not 1e-11 * abs(high) < reach < 1e300 or reach < 1e-300:
         return None
-    fits = []
+    fits: list[tuple[float, int, float, list[int]]] = []
     for interval in _intervals(reach / 12):
+        if fits and interval / (rows - 1) > min(fits)[0]:  # even the widest gap would fit worse
+            break
         # The widest gap at which the data can fit, and the next two in case it does not.
         widest = min(rows - 1, int(rows * interval / reach))
         for gap in range(max(2, widest - 2), widest + 1):
