@@ -37,10 +37,9 @@ class _RunFiles(NamedTuple):
 
 
 class Assembler:
-    def __init__(self, folders: Mapping[Path, Folder]) -> None:
-        self.samples = SampleOwners()
+    def __init__(self, folders: Mapping[Path, Folder], samples: SampleOwners) -> None:
         self.shows_samples = False  # as runs, because there are no other logs
-        self._folders = folders
+        self._folders, self._samples = folders, samples
         self._groups: dict[Path, list[LogGroup]] = {}
         self._skipped_states: dict[Path, list[Path]] = {}
         self._configs: dict[str, list[LogPart]] = {}  # by folder
@@ -90,7 +89,7 @@ class Assembler:
             for logs, run_id, name in zip(matched, ids, self._names)
         }
         files = {run.id: run.files for run in self._runs.values()}
-        owned = self.samples.by_run(self._runs.values(), files)
+        owned = self._samples.by_run(self._runs.values(), files)
         saved = self._checkpoints.by_run(self._runs.values(), files)
         runs: list[Run] = []
         for (logs, run), name in zip(self._runs.items(), self._names):

@@ -2,44 +2,35 @@
 
 from __future__ import annotations
 
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Mapping
+from collections import deque
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from rltui.annotations.store import HUNG_SECONDS
-from rltui.assembly.assembler import Assembler
 from rltui.loading.checkpoint_states import CheckpointStates
 from rltui.loading.chosen_roles import missing_role_metrics
 from rltui.loading.column_mapper import ColumnMapper
 from rltui.loading.links import Links
+from rltui.loading.log_contents import LogContents
 from rltui.loading.log_reader import LogReader
 from rltui.loading.poll_schedule import Polled, PollSchedule
 from rltui.loading.read_queue import ReadQueue
 from rltui.loading.run_annotations import RunAnnotations
 from rltui.loading.unopened_files import UnopenedFiles
-from rltui.model.catalog import Catalog, FolderListing
-from rltui.model.file_account import FileAccount
+from rltui.model.catalog import Catalog
 from rltui.model.problem import Problem
 from rltui.model.run import LoadOptions, Run
 from rltui.model.settings import SETTINGS_NAME
 from rltui.parsers.api import FileRole
 from rltui.parsers.plugins import Plugins
 from rltui.parsers.registry import may_be_log
-from rltui.parsers.samples.formats import WITHOUT_STEPS
-from rltui.parsers.samples.paths import sample_folder_of
 from rltui.storage.files import absolute_path, error_text, stamp_of
 from rltui.storage.hung_calls import PathHung, guarded_call
 from rltui.storage.walk import Folder, FolderChanges, FoundFile, Walk
 
 CHECKS_AT_ONCE = 16
-_NO_ROWS = FileAccount("skipped", "it has no rows yet")
-_WITHOUT_A_RUN: dict[FileRole | None, FileAccount] = {
-    FileRole.CONFIG: FileAccount("skipped", "it holds settings, but lies beside no run"),
-    FileRole.SAMPLES: FileAccount("table", "it holds prompts and completions that belong to no run"),
-    FileRole.CONSOLE: FileAccount("skipped", "no metrics were found in it"),
-}
 
 
 class Loader:
@@ -47,7 +38,7 @@ class Loader:
 
     def __init__(self, paths: Iterable[Path], options: LoadOptions, final: bool = False) -> None:
         self.options = options
-        self.changed = True  # since the last catalog
+        self._changed = True  # since the last catalog
         self.roots = tuple(dict.fromkeys(map(absolute_path, paths)))
         self.links = Links(self.roots)
         self.annotations = RunAnnotations()
@@ -65,13 +56,13 @@ class Loader:
         self._queue = ReadQueue(final, self._should_read)
         self._mapper = ColumnMapper()
         self._schedule = PollSchedule()
-        self._assembler = Assembler(self._walk.folders)
-        self._by_folder: dict[Path, dict[Path, LogReader]] = defaultdict(dict)
-        self._stale_folders: set[Path] = set()
-        self._listings: dict[Path, FolderListing] | None = None
+        self._contents = LogContents(self._walk.folders, self._states)
         self._failed_roots: dict[Path, Problem | None] = {}  # None: it hangs, which the follower reports
-        self._unused: dict[Path, FileAccount] = {}
-        self._file_problems: dict[Path, list[Problem]] = {}
+
+    @property
+    def changed(self) -> bool:
+        """Since the last catalog."""
+        return self._changed or self._contents.changed
 
     def close(self) -> None:
         self._queue.close()
@@ -80,19 +71,18 @@ class Loader:
         if not any(path.is_relative_to(root) for root in self.roots):
             self.roots = (*(root for root in self.roots if not root.is_relative_to(path)), path)
             self._tasks.append(partial(self._open_root, path))
-            self._loading = self.changed = True
+            self._loading = self._changed = True
 
     def open_table(self, path: Path) -> None:
         """Read one of the other tables as a run, as if it had been named on the command line."""
         if (log := self._logs.pop(path, None)) is not None:
-            self._drop_rows(log)
+            self._contents.drop(log)
         self._tasks.append(partial(self._open_root, path))
 
     def set_options(self, options: LoadOptions) -> None:
         if (options.step_key, options.roles) != (self.options.step_key, self.options.roles):
-            self._assembler = Assembler(self._walk.folders)
-            self._stale_folders.update(self._by_folder)
-        self.options, self.changed = options, True
+            self._contents.start_over()
+        self.options, self._changed = options, True
 
     def start_poll(self) -> None:
         """Queue a check for changes, which `advance` carries out."""
@@ -119,7 +109,7 @@ class Loader:
                 if self._loading and log not in self._queue:
                     self._tasks.append(partial(self._mapper.add, log))
         elif not (self._loading and self._fall_back_to_samples()):
-            self.changed = self.links.accept() or self.changed or self._loading
+            self._changed = self.links.accept() or self._changed or self._loading
             self._loading = False
             self._mapper.end_load()
             return False
@@ -151,10 +141,10 @@ class Loader:
             self._failed_roots.setdefault(root, None)
         except OSError as error:
             problem = Problem(root, error_text(error))
-            self.changed = self.changed or self._failed_roots.get(root) != problem
+            self._changed = self._changed or self._failed_roots.get(root) != problem
             self._failed_roots[root] = problem
         else:
-            self.changed = bool(self._failed_roots.pop(root, None)) or self.changed
+            self._changed = bool(self._failed_roots.pop(root, None)) or self._changed
             if stamp.is_folder:
                 self._walk.add(root)
             else:
@@ -191,7 +181,7 @@ class Loader:
         problem_before, is_root = self._walk.problems.get(folder.path), folder.path in self.roots
         if changes := self._walk.visit(folder):
             self._apply(changes)
-        self.changed = self.changed or self._walk.problems.get(folder.path) != problem_before
+        self._changed = self._changed or self._walk.problems.get(folder.path) != problem_before
         self._schedule.add(folder, every_poll=is_root)
         if is_root and folder.is_gone:
             self._walk.remove(folder.path, changes := FolderChanges())
@@ -212,7 +202,7 @@ class Loader:
         for path in changes.removed:
             if (log := self._logs.get(path)) and not log.named:
                 del self._logs[path]
-                self._drop_rows(log)
+                self._contents.drop(log)
                 self._add_logs(self._unopened.release(path))
                 if log in self._states:
                     self._states.remove(log)
@@ -220,21 +210,7 @@ class Loader:
         self._add_logs(changes.added)
         for folder in lost_states:
             self._choose_states(folder)
-        for path in changes.folders:
-            self._stale_folders.update((path, path.parent))
-            self._assembler.invalidate(path)
-        self._listings, self.changed = None, True
-
-    def _drop_rows(self, log: LogReader) -> None:
-        self._by_folder[_folder_of(log)].pop(log.path, None)
-        self._file_problems.pop(log.path, None)
-        self._unused.pop(log.path, None)
-        self._assembler.samples.remove(log.path)
-        self._mark_stale(log)
-
-    def _mark_stale(self, log: LogReader) -> None:
-        self._stale_folders.add(_folder_of(log))
-        self.changed = True
+        self._contents.note_new_listings(changes.folders)
 
     def _should_read(self, log: LogReader) -> bool:
         if self._is_current(log) and log in self._states and log.is_unread:
@@ -246,7 +222,7 @@ class Loader:
             if log in self._states.skipped:
                 self._logs[log.path] = log
                 self._schedule.add(log)
-                self._drop_rows(log)
+                self._contents.drop(log)
             else:
                 self._queue.add(log)
 
@@ -254,23 +230,15 @@ class Loader:
         if not self._is_current(log):
             return
         self._schedule.add(log, every_poll=log.named)
-        if (account := _unused_account(log)) != self._unused.get(log.path):
-            self._unused.update({log.path: account}) if account else self._unused.pop(log.path)
-            self.changed = True
         probes = self._unopened.by_probe
         if probes and log.path in probes and (log.row_count or log.problems()):
             self._add_logs(self._unopened.release(log.path))
-        if log.changed:
-            self._by_folder[_folder_of(log)][log.path] = log
-            self._mark_stale(log)
-            if log.role is not FileRole.SAMPLES:
-                self._assembler.samples.remove(log.path)
-            else:
-                self._assembler.samples.add(log.path, probes.get(log.path), log.format is not WITHOUT_STEPS)
-                if self._assembler.shows_samples and not log.reads_samples:
-                    self._read_samples(log)
+        self._contents.take(log, probes.get(log.path) if probes else None)
+        is_unread_samples = log.role is FileRole.SAMPLES and not log.reads_samples
+        if log.changed and is_unread_samples and self._contents.shows_samples:
+            self._read_samples(log)
         if log in self._states and self._states.has_new_time(log):
-            self._mark_stale(log)
+            self._contents.mark_stale(log)
             self._choose_states(log.folder)
 
     def _fall_back_to_samples(self) -> bool:
@@ -278,73 +246,34 @@ class Loader:
         unread = [
             log for log in self._logs.values() if log.role is FileRole.SAMPLES and not log.reads_samples
         ]
-        if not unread or (self.catalog().runs and not self._assembler.shows_samples):
+        if not unread or (self.catalog().runs and not self._contents.shows_samples):
             return False
-        self.changed = True
+        self._changed = True
         for log in unread:
             self._read_samples(log)
         return True
 
     def _read_samples(self, log: LogReader) -> None:
-        self._by_folder[log.folder].pop(log.path, None)
-        log.read_samples()
+        self._contents.read_samples(log)
         self._queue.add(log)
 
     def catalog(self) -> Catalog:
-        for folder in self._stale_folders & self._by_folder.keys():
-            logs = sorted(self._by_folder[folder].values(), key=lambda log: log.path.parts)
-            parts = [part for log in logs for part in log.parts(self.options.step_key)]
-            self._assembler.update(folder, parts, self._states.skipped_in(folder))
-            for log in logs:
-                self._file_problems.pop(log.path, None)
-                matters = log.role is not FileRole.CONFIG or self._assembler.has_runs(folder)
-                if matters and (problems := log.problems()):
-                    self._file_problems[log.path] = problems
-        self._stale_folders.clear()
-        self.changed = False
-        if self._listings is None:
-            self._listings = {path: folder.listing for path, folder in self._walk.folders.items()}
-        runs = self.links.on_runs(self._assembler.runs(self.options))
-        runs = self.annotations.on_runs(runs, self.options.all_attempts)
-        self._has_runs = bool(runs)
+        runs, in_files, listings, unused = self._contents.assemble(self.options)
+        runs = self.annotations.on_runs(self.links.on_runs(runs), self.options.all_attempts)
+        self._has_runs, self._changed = bool(runs), False
         self._mapper.release_pages()
-        progress = self._queue.progress if self._loading else None
-        rejected = self._assembler.rejected_files()
-        unused = self._unused | rejected
-        found = self._problems(runs, rejected)
-        return Catalog(
-            self.roots,
-            runs,
-            found,
-            self._listings,
-            progress,
-            unused,
-            self.links.by_root,
-            self.options.settings,
-        )
+        progress, settings = self._queue.progress if self._loading else None, self.options.settings
+        problems = (*settings.problems, *sorted([*in_files, *self._other_problems(runs)]))
+        return Catalog(self.roots, runs, problems, listings, progress, unused, self.links.by_root, settings)
 
-    def _problems(self, runs: tuple[Run, ...], rejected: Mapping[Path, FileAccount]) -> tuple[Problem, ...]:
+    def _other_problems(self, runs: tuple[Run, ...]) -> list[Problem]:
         problems = [one for root, one in self._failed_roots.items() if one and not self.links.is_down(root)]
         problems += [*self.links.problems(runs), *self._walk.problems.values()]
         problems += filter(None, [self.annotations.problem])
-        for path, in_file in self._file_problems.items():
-            # Nobody needs to hear of the bad cells in a table that was set aside.
-            if path not in rejected or rejected[path].use != "table":
-                problems += in_file
         problems += self._plugins.problems(self.roots[0]) if self.roots else []
         if runs and not self._loading:
             problems += missing_role_metrics(runs, self.options, self.roots[0])
-        return (*self.options.settings.problems, *sorted(problems))
-
-
-def _unused_account(log: LogReader) -> FileAccount | None:
-    """What the file is unless a run takes it. None leaves that to the assembler."""
-    is_empty = log.role is FileRole.METRICS and not log.row_count
-    return log.rejection or (_NO_ROWS if is_empty else _WITHOUT_A_RUN.get(log.role))
-
-
-def _folder_of(log: LogReader) -> Path:
-    return sample_folder_of(log.path) if log.reads_samples else log.folder
+        return problems
 
 
 def read_once(

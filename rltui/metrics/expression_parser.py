@@ -6,7 +6,7 @@ import math
 import re
 from typing import NamedTuple
 
-from rltui.model.formulas import NAME, NEGATE, NUMBER, Alert, Derived, Node
+from rltui.model.formulas import NAME, NEGATE, NUMBER, Alert, Derived, Expression
 from rltui.model.settings import SettingsFile
 
 MAX_CHARACTERS, MAX_TOKENS, MAX_DEPTH, MAX_STEPS, MAX_NAME = 2000, 200, 20, 1_000_000, 100
@@ -133,12 +133,12 @@ class _Parser:
         found = "the end" if token.kind == _END else repr(token.text)
         return token.error(_ADVICE.get(token.kind) or f"expected {expected}, not {found}")
 
-    def whole(self) -> Node:
+    def whole(self) -> Expression:
         node = self.expression()
         self.finish(node)
         return node
 
-    def finish(self, node: Node) -> None:
+    def finish(self, node: Expression) -> None:
         if self._next.kind != _END:
             raise self._unexpected("an operator")
         _require_metric(node)
@@ -147,23 +147,23 @@ class _Parser:
         if not self._take("for"):
             return 1
         count = self._take(NUMBER) or self._next
-        steps = _count(Node(count.kind, (), count.text, count.start, count.end))
+        steps = _count(Expression(count.kind, (), count.text, count.start, count.end))
         if self._next.text.lower() not in ("step", "steps"):
             raise self._unexpected("'steps'")
         self._left.pop()
         return steps
 
-    def expression(self, lowest: int = _OR) -> Node:
+    def expression(self, lowest: int = _OR) -> Expression:
         node, has_compared = self._operand(), False
         while (precedence := _PRECEDENCE.get(self._next.kind, -1)) >= lowest:
             operator = self._left.pop()
             if has_compared and precedence == _COMPARE:
                 raise operator.error("join two comparisons with 'and'")
             right, has_compared = self.expression(precedence + 1), precedence == _COMPARE
-            node = Node(operator.kind, (node, right), "", node.start, right.end)
+            node = Expression(operator.kind, (node, right), "", node.start, right.end)
         return node
 
-    def _nested(self, opening: _Token, lowest: int = _OR) -> Node:
+    def _nested(self, opening: _Token, lowest: int = _OR) -> Expression:
         self._depth += 1
         if self._depth > MAX_DEPTH:
             raise opening.error(f"nested more than {MAX_DEPTH} deep")
@@ -171,7 +171,7 @@ class _Parser:
         self._depth -= 1
         return node
 
-    def _operand(self) -> Node:
+    def _operand(self) -> Expression:
         if not (token := self._take(NUMBER, NAME, _WORD, "(", "-", "+", "not")):
             if self._next.kind == ")":
                 raise self._next.error("expected a metric or a number, not ')'")
@@ -179,7 +179,7 @@ class _Parser:
         if token.kind in ("-", "+", "not"):
             inner = self._nested(token, _NOT if token.kind == "not" else _SIGN)
             operation = NEGATE if token.kind == "-" else token.kind
-            return inner if operation == "+" else Node(operation, (inner,), "", token.start, inner.end)
+            return inner if operation == "+" else Expression(operation, (inner,), "", token.start, inner.end)
         if token.kind == "(":
             inner = self._nested(token)
             self._close(token)
@@ -188,20 +188,20 @@ class _Parser:
             return self._call(token, opening)
         if token.kind == NUMBER and math.isinf(float(token.text)):
             raise token.error("this number is too large")
-        return Node(NUMBER if token.kind == NUMBER else NAME, (), token.text, token.start, token.end)
+        return Expression(NUMBER if token.kind == NUMBER else NAME, (), token.text, token.start, token.end)
 
     def _close(self, opening: _Token) -> _Token:
         if closing := self._take(")"):
             return closing
         raise opening.error("this ( is not closed") if self._next.kind == _END else self._unexpected(")")
 
-    def _call(self, function: _Token, opening: _Token) -> Node:
+    def _call(self, function: _Token, opening: _Token) -> Expression:
         if (name := function.text.lower()) not in FUNCTIONS:
             raise function.error(f"{function.text} is not a function; there are {', '.join(FUNCTIONS)}")
         arguments = [self._nested(opening)]
         while self._take(","):
             arguments.append(self._nested(opening))
-        node = Node(name, tuple(arguments), "", function.start, self._close(opening).end)
+        node = Expression(name, tuple(arguments), "", function.start, self._close(opening).end)
         usage, least, most = FUNCTIONS[name]
         if not least <= len(arguments) <= most:
             raise ExpressionError(f"write {usage}", node.start, node.end)
@@ -212,12 +212,12 @@ class _Parser:
         return node
 
 
-def _require_metric(node: Node) -> None:
+def _require_metric(node: Expression) -> None:
     if not node.names:
         raise ExpressionError("this names no metric", node.start, node.end)
 
 
-def _count(node: Node) -> int:
+def _count(node: Expression) -> int:
     value = float(node.text) if node.operation == NUMBER else 0.0
     if not (value.is_integer() and 1 <= value <= MAX_STEPS):
         raise ExpressionError(f"expected a whole number of steps, 1 to {MAX_STEPS:,}", node.start, node.end)

@@ -10,7 +10,7 @@ from functools import reduce
 
 import numpy as np
 
-from rltui.model.formulas import NAME, NEGATE, NUMBER, Node
+from rltui.model.formulas import NAME, NEGATE, NUMBER, Expression
 from rltui.model.series import NO_VALUES, Floats, Mask, Series
 
 NO_POINTS = Series(NO_VALUES, NO_VALUES)
@@ -46,7 +46,7 @@ _BINARY: dict[str, Callable[[Floats, Floats], Floats | Mask]] = {
 }
 
 
-def evaluate(expression: Node, series_of: Callable[[str], Series]) -> Series:
+def evaluate(expression: Expression, series_of: Callable[[str], Series]) -> Series:
     """The expression must name a metric. `series_of` gives NO_POINTS for one that the run lacks."""
     with np.errstate(all="ignore"):
         value = _value(expression, series_of)
@@ -54,7 +54,7 @@ def evaluate(expression: Node, series_of: Callable[[str], Series]) -> Series:
     return value
 
 
-def _value(node: Node, series_of: Callable[[str], Series]) -> _Value:
+def _value(node: Expression, series_of: Callable[[str], Series]) -> _Value:
     operation = node.operation
     if operation == NUMBER:
         return float(node.text)

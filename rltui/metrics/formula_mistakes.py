@@ -11,7 +11,7 @@ from rltui.metrics.derived import MAX_DERIVED, STEP, dependencies, measures_used
 from rltui.metrics.expression_parser import quoted
 from rltui.metrics.expression_values import evaluate
 from rltui.metrics.roles import roles_of
-from rltui.model.formulas import Alert, Derived, Formulas, Node, is_from
+from rltui.model.formulas import Alert, Derived, Expression, Formulas, is_from
 from rltui.model.problem import Problem
 from rltui.model.remote_path import shown_path
 from rltui.model.run import Run
@@ -109,7 +109,7 @@ def _unknown_name(formula: Derived | Alert, runs: Sequence[Run], known: set[str]
     return None
 
 
-def _hint(text: str, name: Node, runs: Sequence[Run]) -> str:
+def _hint(text: str, name: Expression, runs: Sequence[Run]) -> str:
     """Without backticks, `eval/score` reads as a division."""
     if name.text in MEASURES:
         return "; it needs saved samples"

@@ -9,15 +9,15 @@ from rltui.model.settings import SettingsFile, SettingsOrigin
 NUMBER, NAME, NEGATE = "number", "name", "negate"
 
 
-class Node(NamedTuple):
+class Expression(NamedTuple):
     operation: str  # NUMBER, NAME, NEGATE, an operator or a function
-    operands: tuple[Node, ...] = ()
+    operands: tuple[Expression, ...] = ()
     text: str = ""  # of a number or a name
     start: int = 0  # its place in the formula's text
     end: int = 0
 
     @property
-    def names(self) -> tuple[Node, ...]:
+    def names(self) -> tuple[Expression, ...]:
         if self.operation == NAME:
             return (self,)
         return tuple(name for operand in self.operands for name in operand.names)
@@ -26,7 +26,7 @@ class Node(NamedTuple):
 class Derived(NamedTuple):
     name: str
     text: str  # as it was written
-    expression: Node
+    expression: Expression
     file: SettingsFile | None = None  # None for a flag or the prompt
 
     @property
@@ -37,7 +37,7 @@ class Derived(NamedTuple):
 class Alert(NamedTuple):
     name: str  # its key in a file; empty for a flag or the prompt
     text: str
-    expression: Node
+    expression: Expression
     steps: int = 1  # how many in a row it must hold for
     file: SettingsFile | None = None
 

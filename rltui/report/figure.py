@@ -67,7 +67,7 @@ class Trace(NamedTuple):
     band: str  # empty unless it is a group's
 
 
-class Mark(NamedTuple):
+class AlarmSpan(NamedTuple):
     start: int
     end: int
     severity: str
@@ -84,7 +84,7 @@ class Figure(NamedTuple):
     x_ticks: list[tuple[int, str]]
     y_ticks: list[tuple[int, str]]
     traces: list[Trace]
-    marks: list[Mark]
+    marks: list[AlarmSpan]
     is_joint: bool
 
     @property
@@ -198,7 +198,7 @@ def _trace(chart: Chart, curve: Curve, points: _Points, x: Scale, y: Scale, colu
     return Trace(name, curve.colour, line(points.line), line(points.raw) if points.raw else "", band)
 
 
-def _marks(chart: Chart, x: Scale) -> list[Mark]:
+def _marks(chart: Chart, x: Scale) -> list[AlarmSpan]:
     """The most severe first. Among several curves, findings about related metrics would mislead."""
     is_alone = len(chart.curves) == 1 and not chart.curves[0].shown.run.members
     found: dict[tuple[str, Finding], Curve] = {
@@ -208,17 +208,17 @@ def _marks(chart: Chart, x: Scale) -> list[Mark]:
         if alarm.start_step is not None
         and (alarm.metric in (None, curve.metric) or (is_alone and curve.metric in alarm.related))
     }
-    marks: list[Mark] = []
+    marks: list[AlarmSpan] = []
     for (name, alarm), curve in sorted(found.items(), key=lambda item: -item[0][1].rank):
         start, end = (x_at_step(curve.shown.axis, s) for s in (alarm.start, alarm.end_step or alarm.start))
         if end >= x.low and (start <= x.high or alarm.metric is None):
             description = f"{name[:60]}: {alarm.kind} {span_text(alarm)}"
             label = _label(alarm.kind, x.at(start), marks)
-            marks.append(Mark(x.at(start), x.at(end), alarm.severity, curve.colour, description, *label))
+            marks.append(AlarmSpan(x.at(start), x.at(end), alarm.severity, curve.colour, description, *label))
     return marks
 
 
-def _label(text: str, at: int, earlier: Sequence[Mark]) -> tuple[str, int]:
+def _label(text: str, at: int, earlier: Sequence[AlarmSpan]) -> tuple[str, int]:
     """The text if it overlaps no other label, and its middle."""
     reach = _LETTER_WIDTH * len(text) // 2
     at = max(reach, min(WIDTH - reach - 10, at))

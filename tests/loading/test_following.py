@@ -178,3 +178,11 @@ def test_a_long_load_streams_with_progress(tmp_path):
     assert 0 < stages[0][0] < 1
     assert stages[0][1] < stages[-1][1] == 50_000
     assert loader.catalog().progress is None
+
+
+def test_a_run_keeps_its_samples_when_the_step_key_changes(path):
+    row = {"step": 1, "prompt": "p", "completion": "c", "reward": 1}
+    samples = write_jsonl(path.with_name("completions.jsonl"), [row, row])
+    loader = Watcher(path.parent).loader
+    loader.set_options(LoadOptions(step_key="step"))
+    assert [run.sample_files for run in loader.catalog().runs] == [(samples,)]
