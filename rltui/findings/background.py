@@ -28,6 +28,8 @@ PUBLISH_SECONDS, PUBLISH_SECONDS_PER_RUN = 0.5, 0.0002
 FRAME_SECONDS = 0.02
 # Stalls, and runs that have gone, are noticed this often.
 IDLE_SECONDS = 5.0
+# A check reads most of a run's columns. Those that are mapped from disk are let go after this many runs.
+RELEASE_RUNS = 128
 
 CheckResults = Mapping[str, CheckResult]  # by run id
 
@@ -127,6 +129,10 @@ class BackgroundChecker:
             time.monotonic(),
             len(run.history.steps),
         )
+        if before is None and not len(self._checked) % RELEASE_RUNS:
+            from rltui.storage.mapped_arrays import release_pages
+
+            release_pages()
         if pause:
             self._paused_until[pause] = time.monotonic() + pause * (time.thread_time() - started)
         return before is None or before.result != result

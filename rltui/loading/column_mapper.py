@@ -36,7 +36,9 @@ class ColumnMapper:
 
     def release_pages(self) -> None:
         if self._files is not None and not self._has_hung:
-            self._files.release_pages()
+            from rltui.storage.mapped_arrays import release_pages
+
+            release_pages()
 
     def end_load(self) -> None:
         self._seen.clear()

@@ -11,7 +11,7 @@ import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import IO, Any
-from weakref import WeakSet
+from weakref import WeakValueDictionary
 
 import numpy as np
 import numpy.typing as npt
@@ -25,6 +25,16 @@ WRITE_BYTES = 32 * 1024
 
 Array = npt.NDArray[Any]
 
+_mappings: WeakValueDictionary[int, mmap.mmap] = WeakValueDictionary()
+
+
+def release_pages() -> None:
+    """What has been read counts as this process's memory until then. Any thread may call this."""
+    for reference in _mappings.valuerefs():
+        if (mapping := reference()) is not None:
+            with suppress(OSError):
+                mapping.madvise(mmap.MADV_DONTNEED)
+
 
 class MappedArrays:
     def __init__(self) -> None:
@@ -32,7 +42,6 @@ class MappedArrays:
         self._mapped = np.empty(0, np.uint8)
         self._used = 0  # of the present file
         self._left = size_limit()
-        self._mappings: WeakSet[mmap.mmap] = WeakSet()
 
     def copies_of(self, arrays: Sequence[Array]) -> list[Array] | None:
         """Read-only copies. None if they exceed the cache's size limit, or cannot be written."""
@@ -47,12 +56,6 @@ class MappedArrays:
             return None
         self._left -= size
         return copies
-
-    def release_pages(self) -> None:
-        """What has been read counts as this process's memory until then. It is mapped again when needed."""
-        for mapping in self._mappings:
-            with suppress(OSError):
-                mapping.madvise(mmap.MADV_DONTNEED)
 
     def close(self) -> None:
         """The copies stay valid."""
@@ -79,6 +82,7 @@ class MappedArrays:
         cache_folder().mkdir(0o700, parents=True, exist_ok=True)
         file = self._file = tempfile.TemporaryFile(buffering=WRITE_BYTES, dir=cache_folder())  # noqa: SIM115
         file.truncate(size)
-        self._mappings.add(mapping := mmap.mmap(file.fileno(), size, access=mmap.ACCESS_READ))
+        mapping = mmap.mmap(file.fileno(), size, access=mmap.ACCESS_READ)
+        _mappings[id(mapping)] = mapping
         self._mapped, self._used = np.frombuffer(mapping, np.uint8), 0
         return file
