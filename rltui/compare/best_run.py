@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from rltui.compare.columns import RunColumn
-from rltui.compare.ranking import ranking_role, score
+from rltui.compare.ranking import scores_of
 from rltui.metrics.headline import headline_metric, windowed
 from rltui.metrics.roles import roles_of
 from rltui.model.metric_names import canonical_name
@@ -28,10 +29,10 @@ def best_run(runs: Sequence[Run]) -> BestRun | None:
 
 
 def _by_headline(runs: Sequence[Run]) -> BestRun | None:
-    ranked = [run for run in runs if score(run, "best") is not None]
-    if len(ranked) < 2 or len({ranking_role(run) for run in ranked}) > 1:
+    ranked = [(scores.best, scores.role, run) for run in runs if (scores := scores_of(run)).best is not None]
+    if len(ranked) < 2 or len({role for _, role, _ in ranked}) > 1:
         return None
-    best = max(ranked, key=lambda run: score(run, "best") or 0.0)
+    _, _, best = max(ranked, key=itemgetter(0))
     metric = headline_metric(best) or ""
     return BestRun(best.id, metric, roles_of(best).direction(metric) or 1, len(ranked))
 
@@ -46,12 +47,12 @@ def _by_held_out(runs: Sequence[Run], role: str) -> BestRun | None:
     }
     if len(set(scores.values())) < 2:
         return None
-    if 2 * len(scores) < sum(run in scores or score(run, "best") is not None for run in runs):
+    if 2 * len(scores) < sum(run in scores or scores_of(run).best is not None for run in runs):
         return None
     # Each kind of training has its own loss, under the same name.
     if role == "eval-loss" and len({roles_of(run).kind for run in scores}) > 1:
         return None
-    best = max(scores, key=lambda run: (scores[run], score(run, "best") or 0.0))
+    best = max(scores, key=lambda run: (scores[run], scores_of(run).best or 0.0))
     is_headline = all(headline_metric(run) == metrics[run] for run in scores)
     metric = metrics[best]
     column = None if is_headline else RunColumn("best", metric)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from rltui.compare.columns import CursorWindow, RunColumn, direction_of, value_of
@@ -23,24 +24,25 @@ class Verdicts(NamedTuple):
     of: Callable[[Run], str | None]  # None until the run has been checked
 
 
-def ranking_role(run: Run) -> str:
-    """The role of the run's headline metric. Only runs that share it can be ranked against each other."""
+class Scores(NamedTuple):
+    """A run's headline, signed so that higher is better. A stand-in has neither a role nor scores."""
 
-    def find() -> str:
-        summary = headline(run)
-        if summary is None or summary.stand_in:
-            return ""
-        role = roles_of(run).by_metric[summary.metric]
-        return summary.metric if role == "reward-part" else role
-
-    return run.memoize("ranking-role", None, find)
+    role: str = ""  # only runs that share it can be ranked against each other
+    last: float | None = None
+    best: float | None = None
 
 
-def score(run: Run, which: str) -> float | None:
-    """The headline's `last` or `best`, signed so that higher is better. A stand-in has no score."""
+def scores_of(run: Run) -> Scores:
+    return run.memoize("scores", None, lambda: _scores(run))
+
+
+def _scores(run: Run) -> Scores:
     summary = headline(run)
-    value: float | None = getattr(summary, which) if summary and not summary.stand_in else None
-    return None if summary is None or value is None else value * (summary.direction or 1)
+    if summary is None or summary.stand_in:
+        return Scores()
+    role, sign = roles_of(run).by_metric[summary.metric], summary.direction or 1
+    last, best = (None if value is None else value * sign for value in (summary.last, summary.best))
+    return Scores(summary.metric if role == "reward-part" else role, last, best)
 
 
 def sort_runs(
@@ -52,22 +54,32 @@ def sort_runs(
         return by_name
     if isinstance(key, RunColumn):
         return _sort_by_column(by_name, key, reverse, at)
+    if key in ("best", "last"):
+        return _sort_by_score(by_name, key, reverse)
     values: dict[str, Callable[[Run], float | None]] = {
-        "best": lambda run: score(run, "best"),
-        "last": lambda run: score(run, "last"),
         "verdict": lambda run: -verdicts.names.index(name) if (name := verdicts.of(run)) else None,
         "state": lambda run: -STATES.index(run.state(now)),
         "step": lambda run: run.last_step,
         "updated": lambda run: run.updated,
     }
     valued = [(values[key](run), run) for run in by_name]
-    known = sorted(
-        (pair for pair in valued if pair[0] is not None), key=lambda p: p[0] or 0, reverse=not reverse
-    )
-    if key in ("best", "last"):
-        sizes = Counter(ranking_role(run) for run in runs)
-        known.sort(key=lambda pair: (-sizes[ranking_role(pair[1])], ranking_role(pair[1])))
+    known = sorted((pair for pair in valued if pair[0] is not None), key=itemgetter(0), reverse=not reverse)
     return [run for _, run in known] + [run for value, run in valued if value is None]
+
+
+def _sort_by_score(runs: list[Run], which: str, reverse: bool) -> list[Run]:
+    """The runs of each role together, the most common role first."""
+    by_role: dict[str, list[tuple[float, Run]]] = defaultdict(list)
+    all_scores, unscored = list(map(scores_of, runs)), []
+    for run, scores in zip(runs, all_scores):
+        if (score := getattr(scores, which)) is None:
+            unscored.append(run)
+        else:
+            by_role[scores.role].append((score, run))
+    sizes = Counter([scores.role for scores in all_scores])
+    roles = sorted(by_role, key=lambda role: (-sizes[role], role))
+    ranked = (sorted(by_role[role], key=itemgetter(0), reverse=not reverse) for role in roles)
+    return [run for pairs in ranked for _, run in pairs] + unscored
 
 
 def _sort_by_column(runs: list[Run], column: RunColumn, reverse: bool, at: CursorWindow) -> list[Run]:

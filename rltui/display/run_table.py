@@ -8,7 +8,7 @@ from rltui.charts.sparkline import sparkline
 from rltui.compare.best_run import BestRun
 from rltui.compare.columns import CONFIG, CursorWindow, RunColumn, value_of
 from rltui.compare.configs import setting_text
-from rltui.compare.ranking import ranking_role
+from rltui.compare.ranking import scores_of
 from rltui.display.annotations import tags_cell
 from rltui.metrics.headline import headline
 from rltui.model.job import Job
@@ -158,7 +158,7 @@ def baseline_difference_cell(run: Run, baseline: Run) -> Span:
         or own.stand_in
         or own.last is None
         or base.last is None
-        or ranking_role(run) != ranking_role(baseline)
+        or scores_of(run).role != scores_of(baseline).role
     ):
         return "–", "dim"
     return difference_cell(own.last - base.last, own.direction)

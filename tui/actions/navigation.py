@@ -16,16 +16,18 @@ _Item = TypeVar("_Item")
 
 
 def _moved_by(items: Sequence[_Item], current: _Item | None, by: int) -> _Item | None:
-    place = items.index(current) if current in items else 0
-    return items[min(len(items) - 1, max(0, place + by))] if items else None
+    return _item_near(items, (items.index(current) if current in items else 0) + by)
+
+
+def _item_near(items: Sequence[_Item], place: int) -> _Item | None:
+    return items[min(len(items) - 1, max(0, place))] if items else None
 
 
 def move(data: ScreenData, by: int, pane: str | None = None) -> View:
     view, pane = data.view, pane or data.view.focus
     if pane == FILES:
-        return view.with_files(
-            highlighted=_moved_by([row.path for row in data.files], view.files.highlighted, by)
-        )
+        row = _item_near(data.files, data.file_index + by)
+        return view.with_files(highlighted=row.path if row else None)
     if pane == RUNS:
         run = _moved_by(data.runs, data.run, by)
         return view.with_runs(highlighted=run.id).with_details(row=0) if run else view

@@ -9,14 +9,14 @@ from rltui.compare.ranking import SORT_KEYS
 from rltui.loading.file_accounts import account_of
 from rltui.model.remote_path import shown_name
 from rltui.tui.actions.requests import OpenFolder, OpenTable
+from rltui.tui.state.file_tree import FileRow
+from rltui.tui.state.metric_tree import MetricRow
 from rltui.tui.state.screen_data import ScreenData
-from rltui.tui.state.trees import FileRow, MetricRow
 from rltui.tui.state.view import CHARTS, GRID, METRICS, MODES, RUNS, SINGLE, View
 
 
 def file_row(data: ScreenData) -> FileRow | None:
-    rows = data.files
-    return next((row for row in rows if row.path == data.view.files.highlighted), rows[0] if rows else None)
+    return data.files[data.file_index] if data.files else None
 
 
 def fold(data: ScreenData, to_open: bool) -> View:

@@ -9,8 +9,8 @@ from rltui.text.lines import Line, cut_middle, escape_controls, fit, spread, wra
 from rltui.text.numbers import counted
 from rltui.tui.actions.selection import file_row, narrow_to_file
 from rltui.tui.panes.base import Pane, position
+from rltui.tui.state.file_tree import FileRow
 from rltui.tui.state.screen_data import ScreenData
-from rltui.tui.state.trees import FileRow
 from rltui.tui.state.view import FILES, View
 
 
@@ -20,13 +20,9 @@ class FilesPane(Pane):
     def depends_on(self, data: ScreenData) -> object:
         return data.files, data.view.focus, data.view.files, _note(data)
 
-    def _row(self, data: ScreenData) -> int:
-        row = file_row(data)
-        return data.files.index(row) if row else 0
-
     def body(self, data: ScreenData, width: int, height: int) -> list[Line]:
         reserved = _note_height(data)
-        lines = self.list_lines(data, data.files, self._row(data), _line, reserved)
+        lines = self.list_lines(data, data.files, data.file_index, _line, reserved)
         if not reserved:
             return lines
         note: list[Line] = [[(f" {line}", "")] for line in wrapped(_note(data), width - 2)]
@@ -35,7 +31,7 @@ class FilesPane(Pane):
         return [*lines, *[[]] * (height - reserved - len(lines)), [("╌" * width, "frame")], *note]
 
     def status(self, data: ScreenData) -> Line:
-        return position(self._row(data), len(data.files), _list_height(data))
+        return position(data.file_index, len(data.files), _list_height(data))
 
     def click_body(self, data: ScreenData, x: int, y: int, twice: bool) -> View:
         if not 0 <= y < min(len(data.files) - self.top, _list_height(data)):

@@ -8,8 +8,8 @@ from rltui.text.lines import Line, cut_middle, escape_controls, pad, spread
 from rltui.tui.actions.navigation import highlight_metric
 from rltui.tui.actions.selection import metric_row, open_metric, toggle_metric
 from rltui.tui.panes.base import Pane, position
+from rltui.tui.state.metric_tree import MetricRow
 from rltui.tui.state.screen_data import ScreenData
-from rltui.tui.state.trees import MetricRow
 from rltui.tui.state.view import METRICS, View
 from rltui.tui.tabs.base import message
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -71,12 +72,13 @@ class RunFindings(RunList):
         """
         if self.run is None:
             return None
-        runs = [self.run, *(self.shown_runs if self.view.runs.user_chose_run else self.listed)]
-        return self.catalog.memoize(
-            "alert",
-            (runs, self.checks),
-            lambda: max(members_of(*runs), key=lambda run: _urgency(self.check_of(run))),
-        )
+        others = self.shown_runs if self.view.runs.user_chose_run else self.listed
+        worst = self.catalog.memoize("alert", (others, self.checks), lambda: self._worst(members_of(*others)))
+        return self._worst([*members_of(self.run), worst])
+
+    def _worst(self, runs: Sequence[Run]) -> Run:
+        checks, unchecked = self.checks, _urgency(CheckResult())
+        return max(runs, key=lambda run: _urgency(checks[run.id]) if run.id in checks else unchecked)
 
     @cached_property
     def problems(self) -> tuple[Problem, ...]:

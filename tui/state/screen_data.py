@@ -14,10 +14,11 @@ from rltui.metrics.headline import is_uninformative, ranked_metrics
 from rltui.metrics.steps import step_range
 from rltui.model.series import Series
 from rltui.text.name_patterns import has_words, matching
+from rltui.tui.state.file_tree import FileRow, FileTree
 from rltui.tui.state.layout import ContentRows, Grid, Layout, chart_grid, lay_out
+from rltui.tui.state.metric_tree import MetricRow, metric_rows
 from rltui.tui.state.run_findings import RunFindings
 from rltui.tui.state.search import REWARD_CURVES, REWARDS, SHARE
-from rltui.tui.state.trees import FileRow, MetricRow, file_rows, metric_rows
 from rltui.tui.state.view import CHARTS, METRICS, SINGLE, WALL, View
 
 DEFAULT_CHARTS = 12
@@ -66,9 +67,19 @@ class ScreenData(RunFindings):
     def files(self) -> list[FileRow]:
         key = (self.other_tables, self.view.files.toggled_folders, self.view.files.filter)
         catalog = self.catalog
+        tree = self.cache.memoize("file-tree", catalog.folders, lambda: FileTree(catalog.folders))
         return self.cache.memoize(
-            "files", (catalog.roots, catalog.folders, self._logs, key), lambda: file_rows(catalog, *key)
+            "files", (catalog.roots, tree, self._logs, key), lambda: tree.rows(catalog, *key)
         )
+
+    @cached_property
+    def file_index(self) -> int:
+        """Of the highlighted row of `files`."""
+        rows, path = self.files, self.view.files.highlighted
+        if path is None:
+            return 0
+        places = self.cache.memoize("file-places", (rows,), lambda: [str(row.path) for row in rows])
+        return places.index(str(path)) if str(path) in places else 0
 
     @cached_property
     def all_metrics(self) -> list[str]:
