@@ -201,7 +201,7 @@ class Driver:
 
     async def loaded(self) -> None:
         await self.wait_for(lambda: self.data.catalog.progress is None)
-        await self.wait_for(lambda: all(map(self.app._measurer.has_measured, self.data.catalog.runs)))
+        await self.wait_for(lambda: all(map(self.app.services.measurer.has_measured, self.data.catalog.runs)))
         await self.settle()
 
 

@@ -166,8 +166,8 @@ async def test_undoing_a_join_announces_no_old_ending(tmp_path):
     annotate(tmp_path, joined=True)
     async with opened(tmp_path) as ui:
         events = []
-        ui.app._events._on_events = events.extend
-        await ui.wait_for(lambda: ui.data.checks and not ui.app._events._as_opened)
+        ui.app.services.events._on_events = events.extend
+        await ui.wait_for(lambda: ui.data.checks and not ui.app.services.events._as_opened)
         await choose(ui, "undo")
-        await ui.wait_for(lambda: len(ui.data.checks) == 2 and not ui.app._events._as_opened)
+        await ui.wait_for(lambda: len(ui.data.checks) == 2 and not ui.app.services.events._as_opened)
     assert events == []
