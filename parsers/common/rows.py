@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rltui.model.series import Floats, Ints
+from rltui.model.series import Ints
 from rltui.parsers.api import Batch, Column, ParseProblem
 from rltui.parsers.common.columns import NamedColumns, column_of, join_column
 from rltui.parsers.common.keys import ENVELOPES, RUN_KEYS, keys_among, normalize_key, row_type_keys
@@ -25,7 +25,7 @@ class Block(NamedTuple):
     """Rows that are columns already, and their places among all rows."""
 
     rows: Ints
-    columns: dict[str, Floats]
+    columns: dict[str, Column]  # each lists its rows
 
 
 def rows_to_batches(rows: Sequence[Row], rules: RowRules) -> list[Batch]:
@@ -66,8 +66,8 @@ class _RowFlattener:
         for keys, group in groups.items():
             self._add_rows("", keys, list(group.values()), np.array(list(group), np.int64), 0)
         for block in blocks:
-            for key, values in block.columns.items():
-                self._parts[key].append(Column(values, block.rows))
+            for key, column in block.columns.items():
+                self._parts[key].append(column)
         self.table.numbers = {name: join_column(parts, count) for name, parts in self._parts.items()}
 
     def _take_run_info(self, number: int, row: Row, type_keys: tuple[str, ...]) -> bool:

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import numpy as np
+from collections.abc import Iterable
 
 from rltui.model.run_info import RunInfo
-from rltui.model.series import Floats
 from rltui.parsers.api import OFFSET, STEP, TIME, Batch, ParseProblem
 from rltui.parsers.common.keys import step_rank
 from rltui.parsers.common.rows import Block, Row, rows_to_batch
@@ -60,11 +59,17 @@ class RowCollector:
         """Whether rows are no longer weighed one by one."""
         return self.has_rows and not self.reads_bars
 
-    def add_block(self, columns: dict[str, Floats]) -> None:
-        first, count = len(self._rows) + self._rows_in_blocks, len(columns[OFFSET])
-        self._blocks.append(Block(np.arange(first, first + count), columns))
+    def reserve(self, count: int) -> int:
+        """Counts rows that come in `add_blocks`, before the next `take`. Returns the number of the first."""
+        first = len(self._rows) + self._rows_in_blocks
         self._rows_in_blocks += count
         self.count += count
+        if self.failures.offset is not None:
+            self.failures.forget()
+        return first
+
+    def add_blocks(self, blocks: Iterable[Block]) -> None:
+        self._blocks.extend(blocks)
 
     def add_from_bar(self, row: Row, offset: int) -> None:
         row[OFFSET] = offset

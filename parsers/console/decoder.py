@@ -8,7 +8,8 @@ from collections.abc import Callable
 
 from rltui.parsers.api import Batch
 from rltui.parsers.console.evidence import Evidence
-from rltui.parsers.console.line_parser import LineParser
+from rltui.parsers.console.line_parser import LineParser, Repeated
+from rltui.parsers.console.redraws import Redraws
 
 MAX_LINE_BYTES = 4 * 1024 * 1024
 _BAR_BYTES = 2000
@@ -35,9 +36,12 @@ class ConsoleDecoder:
             self._offset += len(data)
             return []
         # NULs stand where text was lost. As line ends they keep the offsets, and join no two numbers.
-        lines = (self._rest + data.replace(b"\0", b"\n")).splitlines(keepends=True)
+        text = self._rest + data.replace(b"\0", b"\n")
+        lines = text.splitlines(keepends=True)
         self._rest = lines.pop() if lines and not lines[-1].endswith((b"\n", b"\r")) else b""
-        offset = self._read_lines(lines, self._offset)
+        text = text[: len(text) - len(self._rest)]
+        self._read_lines(text, lines, self._offset)
+        offset = self._offset + len(text)
         if self._dropping or len(self._rest) > MAX_LINE_BYTES:
             if not self._dropping:
                 self._report_long_line(offset)
@@ -48,20 +52,25 @@ class ConsoleDecoder:
         self._parser.peek_bar(_text(self._rest[:_BAR_BYTES]), offset)
         return self._parser.rows.take()
 
-    def _read_lines(self, lines: list[bytes], offset: int) -> int:
-        """Returns the offset after them."""
-        read, place = self._parser.read, 0
+    def _read_lines(self, text: bytes, lines: list[bytes], offset: int) -> None:
+        parser, place = self._parser, 0
+        redraws, blocks = Redraws(text, lines), parser.blocks_in(text, lines, offset)
         while place < len(lines):
-            line, skipped = lines[place], 0
+            line, end = lines[place], place + 1
             if self._dropping:
                 self._dropping = False
             elif len(line) > MAX_LINE_BYTES:
                 self._report_long_line(offset)
-            elif not line.isspace() and (skip_alike := read(_text(line), offset)):
-                skipped = skip_alike(lines, place, offset + len(line))
-            offset += sum(map(len, lines[place : place + 1 + skipped])) if skipped else len(line)
-            place += 1 + skipped
-        return offset
+            elif blocks.ends[place] and parser.read_block(blocks, lines, place):
+                end = blocks.ends[place]
+            elif not line.isspace() and (repeated := parser.read(_text(line), offset)):
+                if repeated is Repeated.BAR:
+                    end = max(end, redraws.last(place, parser.rows.reads_bars))
+                else:
+                    blocks.find_if_worthwhile(place)
+            offset += len(line) if end == place + 1 else sum(map(len, lines[place:end]))
+            place = end
+        parser.rows.add_blocks(blocks.columns())
 
     def peek_end(self) -> list[Batch]:
         parser = copy.deepcopy(self._parser)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import re
 from collections import deque
-from collections.abc import Callable
+from enum import Enum, auto
 
 from rltui.parsers.api import OFFSET
 from rltui.parsers.common.values import flatten_config
@@ -24,7 +24,6 @@ from rltui.parsers.console.model_text import ModelText
 from rltui.parsers.console.multiline_dicts import MultilineDict, depth_of
 from rltui.parsers.console.prefixes import message_in, without_wrapping
 from rltui.parsers.console.progress_bars import ProgressBar, bar_in
-from rltui.parsers.console.redraws import last_redraw
 from rltui.parsers.console.repeats import NodeRepeats
 from rltui.parsers.console.tables import BOX_CHARACTERS, BoxedTable, counts_itself, is_border
 
@@ -37,8 +36,12 @@ _LONGEST_PAIR = 200
 _ENDING = re.compile(r"([^\W\d]*)[\s:=]*[-+]?\d+(\.\d+)?([eE][-+]?\d+)?$")
 _RECENT_LINES = 60
 
-# Takes the lines, the place of the one just read and the offset after it. Returns how many more it has read.
-SkipAlike = Callable[[list[bytes], int, int], int]
+
+class Repeated(Enum):
+    """A kind of line that tends to come many times over, and has a faster way to be passed."""
+
+    BAR = auto()
+    LOOP = auto()
 
 
 class LineParser:
@@ -52,7 +55,6 @@ class LineParser:
         self._table = BoxedTable()
         self._multiline = MultilineDict()
         self._bar_values = BarValues()
-        self._blocks = LoopBlocks()
         self._repeats = NodeRepeats()
         self._recent_lines = deque([""], _RECENT_LINES)
         self._bar_offset = -1  # of the last bar whose values were read
@@ -96,8 +98,8 @@ class LineParser:
         trial.read(line, offset)
         return trial.rows.count > count
 
-    def read(self, raw_line: str, offset: int) -> SkipAlike | None:
-        """If more lines like this one are likely to follow, returns a faster way to get past them."""
+    def read(self, raw_line: str, offset: int) -> Repeated | None:
+        """Returns the kind of the line, if more like it may be passed together."""
         line = without_wrapping(raw_line)
         may_have_bar = "[" in line and ("%|" in line or "it [" in line)
         if may_have_bar and (bar := bar_in(line, raw_line)):
@@ -105,35 +107,33 @@ class LineParser:
             # What is printed next goes on the bar's own line.
             line = without_wrapping(line[bar.end :].lstrip())
             if not line and bar.done and self._failures.offset is None:
-                return None if self.rows.reads_bars and may_show_values(bar) else self._skip_redraws
+                return None if self.rows.reads_bars and may_show_values(bar) else Repeated.BAR
         elif line is not raw_line and raw_line[0] not in "(\x1b" and self._repeats.is_repeat(raw_line, line):
             return None
         if not line:
             return None
-        template = None
-        is_plain = not self._has_trainer_rows and self._model_text.start is None and "{" not in line
-        if is_plain and (known := self._loose.templates.read(line)):
-            loop, template = known
+        loop = self._loose.templates.read(line) if self._reads_loops and "{" not in line else None
+        if loop:
             self._loose.add_known(loop, offset)
         else:
             self._read_line(line, offset)
         self._recent_lines.append(line)
-        is_due = self._blocks.is_due(template) and line is raw_line and not may_have_bar
-        return self._read_block if is_due and self.rows.takes_blocks else None
+        return Repeated.LOOP if loop and line is raw_line and self.rows.takes_blocks else None
 
-    def _skip_redraws(self, lines: list[bytes], place: int, offset: int) -> int:
-        """The last one is left to `read`, as is a block's last line."""
-        return max(last_redraw(lines, place, self.rows.reads_bars) - place - 1, 0)
+    @property
+    def _reads_loops(self) -> bool:
+        return not self._has_trainer_rows and self._model_text.start is None
 
-    def _read_block(self, lines: list[bytes], place: int, offset: int) -> int:
-        columns = self._blocks.read(lines, place, offset, self._loose.position)
-        if not columns:
-            return 0
-        self.rows.add_block(columns)
-        end = place + 1 + len(columns[OFFSET])
-        recent = lines[max(place + 1, end - _RECENT_LINES) : end]
-        self._recent_lines.extend(map(str.rstrip, map(bytes.decode, recent)))
-        return end - place - 1
+    def blocks_in(self, text: bytes, lines: list[bytes], offset: int) -> LoopBlocks:
+        return LoopBlocks(text, lines, offset, self._loose)
+
+    def read_block(self, blocks: LoopBlocks, lines: list[bytes], start: int) -> bool:
+        """Returns whether the block that begins at `start` was read."""
+        if not (self._reads_loops and blocks.read(start, self.rows)):
+            return False
+        recent = lines[start : blocks.ends[start]][-_RECENT_LINES:]
+        self._recent_lines.extend([line.decode(errors="replace").rstrip() for line in recent])
+        return True
 
     def _read_line(self, line: str, offset: int) -> None:
         rows = self.rows

@@ -14,12 +14,21 @@ _NUMBER = re.compile(r"([-+]?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)")
 
 @dataclass(frozen=True, eq=False)
 class Template:
-    pieces: list[str]  # of the line that it was learned from: text and numbers in turn
+    texts: tuple[str, ...]  # between the numbers. A line's pieces are these and its numbers in turn.
     places: list[tuple[str, int]]  # of each key's value among the line's pieces
     fixed: list[tuple[int, str]]  # the other numbers, such as a total or the 5 of `top5`
     prefix_pieces: int
     total: float | None
     shape: str
+
+    def read(self, line: str) -> LoopLine:
+        """For a line that is known to match."""
+        return self.from_pieces(_NUMBER.split(line))
+
+    def from_pieces(self, pieces: list[str]) -> LoopLine:
+        prefix = "".join(pieces[: self.prefix_pieces]) if self.prefix_pieces > 1 else ""
+        row = {key: float(pieces[place]) for key, place in self.places}
+        return LoopLine(row, self.total, prefix, self.shape)
 
 
 class LoopTemplates:
@@ -27,19 +36,24 @@ class LoopTemplates:
         self._templates: dict[tuple[str, ...], Template] = {}
         self._starts: tuple[str, ...] = ()  # of their lines, up to the first number
 
-    def read(self, line: str) -> tuple[LoopLine, Template] | None:
+    def __contains__(self, template: Template) -> bool:
+        """False once it has been learned anew, with other fixed numbers."""
+        return self._templates.get(template.texts) is template
+
+    def with_texts(self, texts: list[str]) -> Template | None:
+        return self._templates.get(tuple(texts))
+
+    def read(self, line: str) -> LoopLine | None:
         if not line.startswith(self._starts) or len(line) > MAX_LINE:
             return None
         pieces = _NUMBER.split(line)
-        known = self._templates.get(tuple(pieces[::2]))
+        known = self.with_texts(pieces[::2])
         if not known:
             return None
         for place, text in known.fixed:
             if pieces[place] != text:
                 return None
-        prefix = "".join(pieces[: known.prefix_pieces]) if known.prefix_pieces > 1 else ""
-        row = {key: float(pieces[place]) for key, place in known.places}
-        return LoopLine(row, known.total, prefix, known.shape), known
+        return known.from_pieces(pieces)
 
     def learn(self, line: str, found: LoopLine) -> None:
         """Only from a line whose values each match one number, and no other."""
@@ -58,8 +72,9 @@ class LoopTemplates:
             (place, pieces[place]) for place in numbers if place >= prefix_pieces and place not in places
         ]
         self._starts = tuple({*self._starts, pieces[0]})
-        self._templates[tuple(pieces[::2])] = Template(
-            pieces,
+        texts = tuple(pieces[::2])
+        self._templates[texts] = Template(
+            texts,
             [(key, place) for place, key in places.items()],
             fixed,
             prefix_pieces,

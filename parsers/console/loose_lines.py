@@ -65,6 +65,10 @@ class LooseLines:
 
     def add_known(self, loop: LoopLine, offset: int) -> None:
         """A line of a shape that was read before."""
+        self._rows.add(self.pass_known(loop), offset, loop.prefix)
+
+    def pass_known(self, loop: LoopLine) -> Row:
+        """Moves on to such a line, and returns its row."""
         row = loop.row
         if STEP not in row and not self._row_keys.isdisjoint(row):
             row = {f"epoch/{key}" if key in self._row_keys else key: value for key, value in row.items()}
@@ -73,7 +77,7 @@ class LooseLines:
         if loop.total:
             self._rows.info.total_steps = self.position.planned_steps(loop.total)
         self._row, self._in_block = row, False
-        self._rows.add(row, offset, loop.prefix)
+        return row
 
     def read(self, line: str, offset: int) -> None:
         row_before, self._row = self._row, None

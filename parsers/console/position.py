@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import numpy as np
-
-from rltui.model.series import Floats
 from rltui.parsers.api import STEP
 from rltui.parsers.common.rows import Row
 from rltui.parsers.console.counters import Counters
@@ -35,7 +32,7 @@ class Position:
         self._is_new_epoch = False
         self._series: dict[str, _Series] = {}
         self._epoch_rounds = EpochRounds()
-        self._has_steps = False
+        self._has_steps = self._gave_epoch = False
 
     def last_step_of(self, shape: str) -> float | None:
         series = self._series.get(shape)
@@ -56,27 +53,15 @@ class Position:
             return total
         return total * self._epochs if total and self._epochs and self._restarts_each_epoch else None
 
-    def place_block(self, columns: dict[str, Floats], shape: str) -> dict[str, Floats]:
-        """Places the rows that follow one of this shape, up to the first at which the count may restart.
-
-        The last of those is left for `place`.
-        """
+    def goes_on(self, shape: str, step: float, has_epoch: bool) -> bool:
+        """Whether `place` would only note such a row's step, and add what it added to those before."""
         series = self._series.get(shape)
-        if series is None or STEP not in columns:
-            return {}
-        steps = columns[STEP]
-        before = np.append(series.last, steps[:-1])
-        restarts = (steps == before) & (steps == series.first) if "epoch" in columns else steps < before
-        count = int(np.append(restarts, True).argmax()) - 1
-        if count < 1:
-            return {}
-        columns = {key: values[:count] for key, values in columns.items() if key != OUTER}
-        series.last = float(steps[count - 1])
-        if series.offset:
-            columns[STEP] = columns[STEP] + series.offset
-        if self.epoch is not None:
-            columns.setdefault("epoch", np.full(count, self.epoch))
-        return columns
+        if series is None or (self.epoch is not None and not self._gave_epoch):
+            return False
+        return step > series.last or (step == series.last and not has_epoch)
+
+    def offset_of(self, shape: str) -> float:
+        return self._series[shape].offset
 
     def place(self, row: Row, shape: str, follows_row: bool) -> None:
         """Makes a step count on if it starts again while the round around it goes up by one."""
@@ -103,3 +88,4 @@ class Position:
             row[STEP] += series.offset
         if self.epoch is not None:
             row.setdefault("epoch", self.epoch)
+            self._gave_epoch = True

@@ -14,7 +14,7 @@ import numpy as np
 import numpy.typing as npt
 
 from rltui.model.series import Floats, Ints
-from rltui.parsers.wandb.byte_slices import Bytes, padded_slices, windows
+from rltui.parsers.common.byte_slices import Bytes, padded_slices, windows
 from rltui.parsers.wandb.json_numbers import json_numbers
 
 Body = bytes | memoryview  # of a history message

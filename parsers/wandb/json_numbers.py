@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from rltui.model.series import Floats, Ints
-from rltui.parsers.wandb.byte_slices import Bytes, padded_slices
+from rltui.parsers.common.byte_slices import Bytes, padded_slices
 
 # pyarrow reads twice as fast as msgspec, but takes 80 ms and 30 MB to import. So a process starts with
 # msgspec, and neither a first chart nor the few rows of a live run wait for that.

@@ -24,19 +24,24 @@ LOOPS = (
     "step {step} | loss {a:.4f}{b:+.1f} | kl -{a:.2f}\n",
     "epoch {step} | loss {a:.4f}\n",
     "node{epoch}: step {step} | loss {a:.4f}\n",
+    "step {step:4} | loss {b:7.3f} | v1.2.{day}\n",
+    "step {step}/900 | loss {a:.4f}\nstep {step} | kl {b:+.3E} | entropy {a:.{digits}f}\n",
+    "step {step}/{epoch}000 | loss {a:.4f}\neval step {step} | accuracy {b:.3f}\n",
 )
 TITLES = ("", "Training: ", "Step 1 ", "Evaluating: ", "loss 0.31: ", "\x1b[36m(Runner pid=7)\x1b[0m ")
 
 
 def loop_text(rng):
     form, step, epoch, text = rng.choice(LOOPS), 0, 1, ""
+    interrupted = rng.choice((0.015, 0.08))
     for line in range(500):
         step += rng.choice((1,) * 20 + (0, 5))
         if rng.random() < 0.01:
             step, epoch = rng.choice((0, 1, step // 2)), epoch + rng.choice((0, 1, 1))
         a, b = float("nan") if rng.random() < 0.003 else rng.random(), rng.gauss(1, 8)
-        text += form.format(step=step, epoch=epoch, a=a, b=b, day=1 + line // 16, minute=line % 60)
-        text += rng.choice(ASIDES) if rng.random() < 0.015 else ""
+        clock = {"day": 1 + line // 16, "minute": line % 60}
+        text += form.format(step=step, epoch=epoch, a=a, b=b, digits=3 if line % 50 else 40, **clock)
+        text += rng.choice(ASIDES) if rng.random() < interrupted else ""
     return text
 
 
@@ -75,14 +80,14 @@ def test_lines_that_are_passed_together_give_the_same_rows(text_of, monkeypatch)
     read, counts = LineParser.read, {True: 0, False: 0}
     for seed in range(25):
         rng = random.Random(seed)
-        data, size = text_of(rng).encode()[: -rng.choice((1, 2, 30))], rng.choice((3000, 1 << 20))
+        data, size = text_of(rng).encode()[: -rng.choice((1, 2, 30))], rng.choice((6000, 1 << 20))
         results = []
         for is_fast in counts:
 
             def counted(parser, line, offset, is_fast=is_fast):
                 counts[is_fast] += 1
-                skip_alike = read(parser, line, offset)
-                return skip_alike if is_fast else None
+                repeated = read(parser, line, offset)
+                return repeated if is_fast else None
 
             monkeypatch.setattr(LineParser, "read", counted)
             results.append(decoded(data, size))
