@@ -56,12 +56,18 @@ class _RowFlattener:
         self.table = NamedColumns(count)
         self._parts: dict[str, list[Column]] = defaultdict(list)
         groups: dict[tuple[str, ...], dict[int, Row]] = defaultdict(dict)
+        plain_groups: dict[tuple[str, ...], dict[int, Row]] = {}  # whose rows never describe the run
         for number, row in zip(numbers, rows):
             keys = tuple(row)
-            if self._take_run_info(number, row, row_type_keys(keys)):
+            if (group := plain_groups.get(keys)) is not None:
+                group[number] = row
+                continue
+            if self._take_run_info(number, row, type_keys := row_type_keys(keys)):
                 self.table.uncounted_rows.append(number)
                 keys = keys_among(keys, RUN_KEYS)
                 row = {key: row[key] for key in keys}
+            elif not type_keys:
+                plain_groups[keys] = groups[keys]
             groups[keys][number] = row
         for keys, group in groups.items():
             self._add_rows("", keys, list(group.values()), np.array(list(group), np.int64), 0)

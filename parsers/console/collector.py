@@ -12,6 +12,7 @@ from rltui.parsers.console.evidence import Evidence
 from rltui.parsers.console.failures import FailureTracker
 from rltui.parsers.console.metric_words import names_an_objective, shows_learning, split_in
 from rltui.parsers.console.prefixes import time_in
+from rltui.parsers.console.progress_bars import ProgressBar
 
 # The run key of an empty batch, which says that the rows before it are withdrawn.
 START_OVER = "\0start over"
@@ -23,6 +24,7 @@ class RowCollector:
         self.evidence = evidence
         self.failures = FailureTracker()
         self.info = RunInfo()
+        self.training_bar: ProgressBar | None = None  # the latest since `take`
         self.has_rows = False
         self.is_training = False  # a trainer has announced itself
         self.count = 0  # of the rows found, held back or not
@@ -85,6 +87,8 @@ class RowCollector:
             self._problems.append(ParseProblem(cause, f"byte {offset}"))
 
     def take(self) -> list[Batch]:
+        if self.training_bar:
+            self.info.bar_left, self.training_bar = self.training_bar.time_left, None
         rows = self._rows if self.has_rows else []
         problems = self._problems if self.has_rows or self.is_training else []
         info = self.info if self.has_rows or self.is_training or self.info.outcome else RunInfo()

@@ -23,7 +23,7 @@ from rltui.parsers.console.metric_words import names_a_metric
 from rltui.parsers.console.model_text import ModelText
 from rltui.parsers.console.multiline_dicts import MultilineDict, depth_of
 from rltui.parsers.console.prefixes import message_in, without_wrapping
-from rltui.parsers.console.progress_bars import ProgressBar, bar_in
+from rltui.parsers.console.progress_bars import ProgressBar, split_bar
 from rltui.parsers.console.repeats import NodeRepeats
 from rltui.parsers.console.tables import BOX_CHARACTERS, BoxedTable, counts_itself, is_border
 
@@ -61,10 +61,10 @@ class LineParser:
         self._has_trainer_rows = False  # from one that prints all its metrics, so loose lines are ignored
 
     def peek_bar(self, unfinished: str, offset: int) -> None:
-        if "[" in unfinished and (bar := bar_in(without_wrapping(unfinished), unfinished)):
+        if "[" in unfinished and (bar := split_bar(unfinished)[0]):
             if bar.of_training and self._dicts.progress.continues(bar):
                 self._dicts.release(bar)
-                self.rows.info.bar_left = bar.time_left
+                self.rows.training_bar = bar
             self._read_bar_values(bar, offset)
 
     def finish(self, unfinished: str, offset: int, may_be_cut: bool) -> None:
@@ -100,15 +100,12 @@ class LineParser:
 
     def read(self, raw_line: str, offset: int) -> Repeated | None:
         """Returns the kind of the line, if more like it may be passed together."""
-        line = without_wrapping(raw_line)
-        may_have_bar = "[" in line and ("%|" in line or "it [" in line)
-        if may_have_bar and (bar := bar_in(line, raw_line)):
+        bar, line = split_bar(raw_line) if "[" in raw_line else (None, without_wrapping(raw_line))
+        if bar:
             self._read_bar(bar, offset)
-            # What is printed next goes on the bar's own line.
-            line = without_wrapping(line[bar.end :].lstrip())
             if not line and bar.done and self._failures.offset is None:
                 return None if self.rows.reads_bars and may_show_values(bar) else Repeated.BAR
-        elif line is not raw_line and raw_line[0] not in "(\x1b" and self._repeats.is_repeat(raw_line, line):
+        elif line != raw_line and raw_line[0] not in "(\x1b" and self._repeats.is_repeat(raw_line, line):
             return None
         if not line:
             return None
@@ -118,7 +115,7 @@ class LineParser:
         else:
             self._read_line(line, offset)
         self._recent_lines.append(line)
-        return Repeated.LOOP if loop and line is raw_line and self.rows.takes_blocks else None
+        return Repeated.LOOP if loop and line == raw_line and self.rows.takes_blocks else None
 
     @property
     def _reads_loops(self) -> bool:
@@ -188,7 +185,7 @@ class LineParser:
             if continues and bar.done > progress.done:
                 self._failures.bar_moved()
             progress.move(bar)
-            self.rows.info.bar_left = bar.time_left
+            self.rows.training_bar = bar
             if bar.titled:
                 self.rows.info.total_steps, self.rows.is_training = float(bar.total), True
         self._read_bar_values(bar, offset)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -38,8 +40,9 @@ class Shapes(NamedTuple):
     @classmethod
     def of(cls, masked: bytes) -> Shapes:
         lines = masked.splitlines(keepends=True)
-        places = {shape: place for place, shape in enumerate(dict.fromkeys(lines))}
-        return cls(list(places), np.fromiter(map(places.__getitem__, lines), np.int64, len(lines)))
+        places: dict[bytes, int] = defaultdict(count().__next__)
+        of_line = np.fromiter(map(places.__getitem__, lines), np.int64, len(lines))
+        return cls(list(places), of_line)
 
 
 def with_digits_masked(text: bytes) -> bytes:

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from functools import lru_cache
+
+from msgspec import Struct
 
 from rltui.model.run_info import BarTimeLeft
+from rltui.parsers.console.prefixes import without_wrapping
 from rltui.parsers.console.step_hints import BAR_BEFORE, BAR_OFFSET, BAR_START, BAR_TOTAL, LAUNCH
 
 _BAR = re.compile(r"%\|[^|]*\| *(\d{1,15})/(\d{1,15}) \[([^\]]*)\]")
@@ -19,7 +22,7 @@ _ROUND_WITHIN = 80
 _CURSOR_UP = "\x1b[A"
 
 
-class ProgressBar(NamedTuple):
+class ProgressBar(Struct, frozen=True, gc=False):
     done: int
     total: int  # 0 if the bar has none
     titled: bool
@@ -35,7 +38,18 @@ class ProgressBar(NamedTuple):
         return BarTimeLeft(self.done, self.total, seconds)
 
 
-def bar_in(line: str, raw_line: str) -> ProgressBar | None:
+# A bar is often drawn again as it was, after a line has been printed over it.
+@lru_cache(maxsize=2)
+def split_bar(raw_line: str) -> tuple[ProgressBar | None, str]:
+    """A line's bar, and its other text. What is printed after a bar goes on the bar's own line."""
+    line = without_wrapping(raw_line)
+    bar = _bar_in(line, raw_line) if "%|" in line or "it [" in line else None
+    if bar is None:
+        return None, line
+    return bar, without_wrapping(line[bar.end :].lstrip()) if bar.end < len(line) else ""
+
+
+def _bar_in(line: str, raw_line: str) -> ProgressBar | None:
     if "%|" not in line:
         found = _UNSIZED_BAR.search(line)
         if not found:
@@ -46,14 +60,15 @@ def bar_in(line: str, raw_line: str) -> ProgressBar | None:
     found = _BAR.search(line, 0, line.rfind("]") + 1)
     if not found:
         return None
+    done, total, status = found.groups()
     title = line[: found.start()].rstrip("0123456789").strip()
     of_training = (
         (not title or bool(_TRAINING.fullmatch(title)))
         and _CURSOR_UP not in raw_line
-        and ("it" in found[3] or "step" in found[3])
+        and ("it" in status or "step" in status)
     )
     return ProgressBar(
-        int(found[1]), int(found[2]), bool(title), of_training, found.end(), title.rstrip(":"), found[3]
+        int(done), int(total), bool(title), of_training, found.end(), title.rstrip(":"), status
     )
 
 
