@@ -156,10 +156,10 @@ class LabelSplitter:
             ):
                 continue
             cells, column = texts.get(name, {}), table.numbers[name]
+            is_metric = not may_be_number and len(column.values) and evidence_in(name) >= Evidence.SCORE
             numbers = set(column.values.tolist() if not cells or len(cells) < len(column.values) else ())
-            if name not in self._chosen and len(numbers) > max(
-                MAX_RUNS_OF_OTHER_COLUMN, table.row_count // 2
-            ):
+            is_too_varied = len(numbers) > max(MAX_RUNS_OF_OTHER_COLUMN, table.row_count // 2)
+            if name not in self._chosen and (is_metric or is_too_varied):
                 self._rule_out(name)
                 continue
             spelled = {number: f"{number:.12g}" for number in numbers if number == number}

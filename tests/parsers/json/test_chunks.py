@@ -4,7 +4,7 @@ import json
 import random
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from rltui.assembly.table import Table
@@ -16,10 +16,12 @@ from tests.support import curve, jsonl_text, points, read, write
 
 NUMBERS = st.floats() | st.integers(-(10**20), 10**20) | st.none()
 CELLS = NUMBERS | st.booleans() | st.sampled_from(["1.5", "nan", "null", "", "é}", "a|b", "NaN here"])
-NAMES = st.sampled_from(["step", "loss", "kl", "奖励"])
+# Under other names, texts may label runs, which is decided from the rows that have come so far.
+TEXT_NAMES = st.sampled_from(["step", "gpu", "显存/mem"])
+NAMES = TEXT_NAMES | st.sampled_from(["loss", "kl", "奖励"])
 ROWS = st.one_of(
     st.dictionaries(NAMES, NUMBERS, min_size=1),
-    st.dictionaries(NAMES, CELLS | st.dictionaries(NAMES, CELLS), min_size=1),
+    st.dictionaries(TEXT_NAMES, CELLS | st.dictionaries(TEXT_NAMES, CELLS), min_size=1),
     st.fixed_dictionaries({"step": st.integers(0, 9), "data": st.dictionaries(st.just("kl"), NUMBERS)}),
 )
 LINES = ROWS.map(lambda row: json.dumps(row, ensure_ascii=False)) | st.sampled_from(
@@ -47,6 +49,7 @@ def decoded(chunks):
 
 @settings(max_examples=120)
 @given(files_in_chunks())
+@example([b'{"step":1,"loss":1}\n{"step":0,"loss":"diverged","kl":0}\n{"step":0,"loss":0}\n'])
 def test_any_split_decodes_the_same(chunks):
     data = b"".join(chunks)
     assert decoded(chunks) == decoded([data]) == decoded([bytes([byte]) for byte in data])
