@@ -37,7 +37,8 @@ class _Fingerprinted(NamedTuple):
 
     number: int  # quicker to hash than the version
     metrics: dict[str, str]  # by fingerprint
-    answers: dict[tuple[int, str, str], bool]  # by an earlier number and the metrics compared: is it a copy?
+    answers: dict[int, bool]  # by an earlier number: whether the two are copies
+    tried: set[tuple[int, str, str]]  # an earlier number, and the two metrics that could not tell
 
 
 class CopyFinder:
@@ -62,11 +63,14 @@ class CopyFinder:
         places = {one.number: place for place, one in enumerate(present)}
 
         def is_copy(earlier: int, mine: str, later: int, theirs: str) -> bool:
-            answers, key = present[places[later]].answers, (earlier, mine, theirs)
-            if key not in answers:
+            _, _, answers, tried = present[places[later]]
+            if earlier not in answers and (key := (earlier, mine, theirs)) not in tried:
                 (one, mine), (other, theirs) = sorted([(places[earlier], mine), (places[later], theirs)])
-                answers[key] = _is_copy(groups[one], mine, groups[other], theirs)
-            return answers[key]
+                if (answer := _is_copy(groups[one], mine, groups[other], theirs)) is None:
+                    tried.add(key)
+                else:
+                    answers[earlier] = answer
+            return answers.get(earlier, False)
 
         for fingerprint in changed:
             self._copies.pop(fingerprint, None)
@@ -78,7 +82,7 @@ class CopyFinder:
         return sorted({(min(pair), max(pair)) for pair in found})
 
     def _add(self, group: LogGroup, changed: set[str]) -> _Fingerprinted:
-        added = _Fingerprinted(next(self._numbers), dict(reversed(list(_prints(group)))), {})
+        added = _Fingerprinted(next(self._numbers), dict(reversed(list(_prints(group)))), {}, set())
         for fingerprint, metric in added.metrics.items():
             if fingerprint in self._holders:
                 changed.add(fingerprint)
@@ -127,7 +131,8 @@ def _prints_of(values: Floats) -> Iterator[str]:
         yield " ".join([f"{(round(value, 4) or value) * 1.00003:.2g}" for value in first])
 
 
-def _is_copy(one: LogGroup, metric: str, other: LogGroup, their_metric: str) -> bool:
+def _is_copy(one: LogGroup, metric: str, other: LogGroup, their_metric: str) -> bool | None:
+    """None if these two metrics cannot tell, as when they are too smooth to prove anything."""
     a, b = one.history, other.history
     if _are_separate_launches(one, other):
         return False
@@ -135,9 +140,9 @@ def _is_copy(one: LogGroup, metric: str, other: LogGroup, their_metric: str) -> 
     is_exact = all(log.format.written_by_trainer and not log.is_console for log in (one, other))
     tolerance = EXACT_TOLERANCE if is_exact else CONSOLE_TOLERANCE
     if not (
-        _same_values(mine, theirs, tolerance) and _looks_measured(min(mine, theirs, key=len).finite.values)
+        _looks_measured(min(mine, theirs, key=len).finite.values) and _same_values(mine, theirs, tolerance)
     ):
-        return False
+        return None
     # The same seed gives the same first rewards; other metrics then tell the runs apart.
     spelled = {canonical_name(name): name for name in b.series}
     shared = [(name, spelled[key]) for name in a.series if (key := canonical_name(name)) in spelled]

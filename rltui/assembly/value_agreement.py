@@ -81,6 +81,8 @@ def are_close(one: Floats, other: Floats, tolerance: float) -> npt.NDArray[np.bo
 def _rounding(values: Floats) -> float:
     """Half of the last decimal place, if a writer rounded these values to a few."""
     small = values[np.abs(values) < 1e6]
+    if (np.abs(small.round(8) - small) > 1e-15 * np.abs(small)).any():
+        return 0.0
     # One or two decimals may be exact, as a reward of 0.25 is, unless the values are far larger than that.
     size = np.median(np.abs(small)) if len(small) and (small % 1).any() else 0
     tried = (places for places in (1, 2, 3, 4, 6, 8) if places > 2 or size >= 20 * 10.0**-places)

@@ -32,12 +32,16 @@ def first_move(analysis: RunAnalysis, alarms: Sequence[Finding]) -> MetricChange
         return jump
     roles = analysis.roles.by_metric
     told = {roles.get(alarm.metric or "", alarm.metric) for alarm in alarms}
+    candidates = [
+        name
+        for name in analysis.run.history.series
+        if roles.get(name, name) not in (*told, *_CONSEQUENCES)
+        and not any(map(_SIDE_FIGURE.fullmatch, words_of(name)))
+    ]
     moves = [
         change
-        for change in changes_around(analysis.run, cause.start)
-        if earliest <= change.start_step < cause.start
-        and roles.get(change.metric, change.metric) not in (*told, *_CONSEQUENCES)
-        and _is_abnormal(analysis, change)
+        for change in changes_around(analysis.run, cause.start, candidates)
+        if earliest <= change.start_step < cause.start and _is_abnormal(analysis, change)
     ]
     return min(moves, key=lambda change: change.start_step, default=None)
 
@@ -48,7 +52,7 @@ def _is_abnormal(analysis: RunAnalysis, change: MetricChange) -> bool:
     direction = -1 if is_gradient else analysis.roles.direction(change.metric)
     is_better = direction * (change.after - change.before) > 0
     is_large = change.strength >= MIN_STRENGTH and not sizes[1] < MIN_FACTOR * sizes[0]
-    return is_large and not is_better and not any(map(_SIDE_FIGURE.fullmatch, words_of(change.metric)))
+    return is_large and not is_better
 
 
 def _lr_jump(analysis: RunAnalysis, low: float, high: float) -> MetricChange | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -27,12 +28,12 @@ class MetricChange(NamedTuple):
     strength: float  # the shift, in units of the shifts that are usual for this metric
 
 
-def changes_around(run: Run, step: float) -> list[MetricChange]:
-    """The strongest first."""
-    roles = roles_of(run).by_metric
+def changes_around(run: Run, step: float, metrics: Iterable[str] | None = None) -> list[MetricChange]:
+    """Of these metrics, or of all that were logged. The strongest first."""
+    roles, logged = roles_of(run).by_metric, run.history.series
     found = (
-        _turned_nonfinite(name, series, step) or _shift(name, series.per_step, step)
-        for name, series in run.history.series.items()
+        _turned_nonfinite(name, logged[name], step) or _shift(name, logged[name].per_step, step)
+        for name in (logged if metrics is None else metrics)
         if roles.get(name) not in _NOT_MEASURED
     )
     return sorted(filter(None, found), key=lambda change: -change.strength)

@@ -19,6 +19,7 @@ from rltui.loading.loader import read_once
 from rltui.model.run import LoadOptions
 from rltui.parsers.parquet import table as parquet_table
 from rltui.parsers.samples import parquet
+from rltui.storage import gzip_content
 from tests.limits.hostile import CASES, FEWER_METRICS, FEWER_RUNS, FEWER_UNPACKED_BYTES
 
 # Of address space, beyond what the imports took.
@@ -57,6 +58,7 @@ def _read(path: Path) -> dict[str, object]:
 def main() -> None:
     table.MAX_COLUMNS, table.MAX_RUNS = FEWER_METRICS, FEWER_RUNS
     parquet.MAX_UNPACKED_BYTES = FEWER_UNPACKED_BYTES
+    gzip_content.MAX_RATIO = 20
     parquet_table.MAX_CELLS = 1_000_000
     warnings.simplefilter("error", RuntimeWarning)
     signal.signal(signal.SIGPROF, _on_timer)

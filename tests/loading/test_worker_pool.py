@@ -1,6 +1,7 @@
 """Large loads, which go through worker processes."""
 
 import json
+import math
 import subprocess
 import sys
 import time
@@ -27,23 +28,28 @@ def workers():
     return [child for child in psutil.Process().children() if not has_ended(child)]
 
 
+@pytest.fixture(scope="module")
+def log_text():
+    rows = (
+        {"step": s, "loss": 1 / s, **({"eval": math.nan} if s % 700 == 0 else {})} for s in range(1, 40_000)
+    )
+    return jsonl_text(rows) + "oops\n"
+
+
 @pytest.fixture
-def logs(tmp_path, monkeypatch):
+def logs(tmp_path, monkeypatch, log_text):
     for name in "abc":
-        rows = (
-            {"step": step, "loss": 1 / step, **({"eval": float("nan")} if step % 7 == 0 else {})}
-            for step in range(1, 40_000)
-        )
-        (tmp_path / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows) + "oops\n")
-    (tmp_path / "prose.log").write_text("nothing to see\n" * 20_000)
-    expected = read_once([tmp_path], LoadOptions())
+        write(tmp_path / f"{name}.jsonl", log_text)
+    write(tmp_path / "prose.log", "nothing to see\n" * 20_000)
     monkeypatch.setattr(read_queue, "LARGE_LOAD_BYTES", 1)
-    return tmp_path, expected
+    return tmp_path
 
 
-def test_workers_read_what_the_parent_would_and_following_goes_on(logs):
-    folder, expected = logs
-    loader = Loader([folder], LoadOptions())
+def test_workers_read_what_the_parent_would_and_following_goes_on(logs, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(read_queue, "LARGE_LOAD_BYTES", math.inf)
+        expected = read_once([logs], LoadOptions())
+    loader = Loader([logs], LoadOptions())
     used_workers = False
     while loader.advance():
         used_workers = used_workers or bool(workers())
@@ -55,7 +61,7 @@ def test_workers_read_what_the_parent_would_and_following_goes_on(logs):
         for name, series in run.series.items():
             np.testing.assert_array_equal(catalog.by_id[run.id].series[name].steps, series.steps)
             np.testing.assert_array_equal(catalog.by_id[run.id].series[name].values, series.values)
-    with (folder / "a.jsonl").open("a") as file:
+    with (logs / "a.jsonl").open("a") as file:
         file.write('{"step": 40000, "loss": 0}\n')
     loader.start_poll()
     assert max(run.last_step for run in loader.read_all().runs) == 40_000
@@ -63,7 +69,7 @@ def test_workers_read_what_the_parent_would_and_following_goes_on(logs):
 
 def test_logs_are_read_even_if_no_worker_starts(logs, monkeypatch):
     monkeypatch.setattr("sys.executable", "/no/such/python")
-    assert [run.last_step for run in read_once([logs[0]], LoadOptions()).runs] == [39_999] * 3
+    assert [run.last_step for run in read_once([logs], LoadOptions()).runs] == [39_999] * 3
 
 
 def test_a_worker_that_dies_before_reading_its_paths_does_not_end_the_command():
@@ -93,18 +99,18 @@ def test_a_small_log_that_a_worker_read_is_followed(tmp_path, monkeypatch):
 
 
 def test_a_module_in_the_current_folder_is_never_imported(logs, monkeypatch):
-    (logs[0] / "numpy.py").write_text(f"open({str(logs[0] / 'imported')!r}, 'w')")
-    monkeypatch.chdir(logs[0])
-    assert len(read_once([logs[0]], LoadOptions()).runs) == 3
-    assert not (logs[0] / "imported").exists()
+    (logs / "numpy.py").write_text(f"open({str(logs / 'imported')!r}, 'w')")
+    monkeypatch.chdir(logs)
+    assert len(read_once([logs], LoadOptions()).runs) == 3
+    assert not (logs / "imported").exists()
 
 
 def test_files_of_a_worker_that_hangs_come_back(logs, monkeypatch):
-    (logs[0] / "hanging.py").write_text("import sys, time; sys.stdin.read(); time.sleep(600)")
-    monkeypatch.syspath_prepend(logs[0])
+    (logs / "hanging.py").write_text("import sys, time; sys.stdin.read(); time.sleep(600)")
+    monkeypatch.syspath_prepend(logs)
     monkeypatch.setattr("rltui.loading.worker_pool.WORKER_MODULE", "hanging")
     monkeypatch.setattr("rltui.loading.worker_pool.SILENT_SECONDS", 0.2)
-    assert [run.last_step for run in read_once([logs[0]], LoadOptions()).runs] == [39_999] * 3
+    assert [run.last_step for run in read_once([logs], LoadOptions()).runs] == [39_999] * 3
     until(lambda: not workers())
 
 
@@ -125,10 +131,10 @@ def test_a_worker_reads_on_while_the_parent_is_busy(logs, tmp_path_factory, monk
     monkeypatch.setenv("XDG_CACHE_HOME", str(cache))
     monkeypatch.setattr("rltui.loading.worker_pool.MAX_WORKERS", 1)
     time.sleep(0.1)  # a log that has only just changed is not cached
-    with closing(WorkerPool([LogReader(logs[0] / f"{name}.jsonl", True) for name in "abc"], True)) as pool:
+    with closing(WorkerPool([LogReader(logs / f"{name}.jsonl", True) for name in "abc"], True)) as pool:
         for name in "abc":  # together they overfill the pipe
             deadline = time.monotonic() + 60
-            while CachedSource.find(logs[0] / f"{name}.jsonl") is None:
+            while CachedSource.find(logs / f"{name}.jsonl") is None:
                 assert time.monotonic() < deadline
                 time.sleep(0.02)
         assert len(pool.waiting) == 3
