@@ -23,6 +23,8 @@ from rltui.tui.terminal.restorer import ENTER_SCREEN, TerminalRestorer, is_in_fo
 
 # How long the rest of a sequence is waited for. A lone escape is then the Esc key.
 ESCAPE_SECONDS, SEQUENCE_SECONDS = 0.05, 0.5
+# With no key for a while, this thread only wakes to see whether the app has ended.
+RESTING_SECONDS = 0.3
 
 
 class ThemeDetected(Message):
@@ -113,7 +115,9 @@ class TerminalDriver(LinuxDriver):
         parser, input_filter = XTermParser(self._debug), InputFilter(sys.stdin.encoding, self._take_answer)
         last_read = 0.0
         while not self.exit_event.is_set():
-            if self._typed or select.select([self.fileno], [], [], ESCAPE_SECONDS)[0]:
+            is_resting = time.monotonic() > last_read + 2 * SEQUENCE_SECONDS
+            wait = RESTING_SECONDS if is_resting else ESCAPE_SECONDS
+            if self._typed or select.select([self.fileno], [], [], wait)[0]:
                 if not (data := self._read()):
                     os.kill(os.getpid(), signal.SIGHUP)  # a link can drop without one
                     return
