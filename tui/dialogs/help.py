@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from rich.text import Text
+from rich.segment import Segment
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import VerticalScroll
-from textual.widgets import Static
+from textual.geometry import Region
+from textual.strip import Strip
+from textual.widget import Widget
 
 from rltui.charts.plot import MARKS
 from rltui.text.lines import Line, fit
-from rltui.tui.dialogs.base import Dialog, add_border, styled_text
+from rltui.text.palette import rich_style
+from rltui.tui.dialogs.base import Dialog, add_border
 from rltui.tui.keymap import SECTIONS
 from rltui.tui.panes.hints import KeyHint
 
@@ -25,13 +28,27 @@ _SCROLL_KEYS = {
 }
 
 
+class _Lines(Widget):
+    """Textual's `Static` would take longer to wrap and style them than a key may."""
+
+    def __init__(self, lines: list[Line], theme: str) -> None:
+        super().__init__()
+        self._lines, self._theme = lines, theme
+        self.styles.height = len(lines)
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        lines = self._lines[crop.y : crop.bottom]
+        rows = ([Segment(text, rich_style(style, self._theme)) for text, style in line] for line in lines)
+        return [Strip(row).crop_extend(crop.x, crop.right, None) for row in rows]
+
+
 class HelpDialog(Dialog):
     DEFAULT_CSS = f"HelpDialog VerticalScroll {{ max-width: {MAX_WIDTH}; height: auto; max-height: 100%; }}"
 
     def compose(self) -> ComposeResult:
         self._width = self.app.size.width
         lines = help_lines(max(1, min(MAX_WIDTH, self._width) - 2))
-        page = VerticalScroll(Static(Text("\n").join(styled_text(line, self.colours) for line in lines)))
+        page = VerticalScroll(_Lines(lines, self.colours))
         add_border(page, "Keys", [KeyHint("j/k", "scroll"), KeyHint("esc", "close")], self.colours)
         yield page
 

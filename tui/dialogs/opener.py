@@ -22,12 +22,12 @@ class DialogOpener:
         return self._prompt if self._prompt and self._prompt.is_open else None
 
     def open(self, request: AppCommand | ShowMenu | AskText) -> None:
-        from rltui.tui.dialogs import menu, prompt, text_prompt
-
         app = self._app
         app.free_closed_dialogs()
         if isinstance(request, ShowMenu):
-            app.push_screen(menu.MenuDialog(request, app.perform, app.colours))
+            from rltui.tui.dialogs.menu import MenuDialog
+
+            app.push_screen(MenuDialog(request, app.perform, app.colours))
         elif request is AppCommand.SHOW_HELP:
             app.push_screen(self.prepare_help())
         elif request is AppCommand.SHOW_PALETTE:
@@ -35,13 +35,19 @@ class DialogOpener:
 
             app.push_screen(PaletteDialog(app.perform, app.colours))
         else:
-            if isinstance(request, AskText):
-                self._prompt = text_prompt.TextPrompt(request, lambda: app.data, app.perform, app.colours)
-            elif request is AppCommand.EDIT_FILTER:
-                self._prompt = prompt.FilterPrompt(app.data.view, app.perform, app.colours)
-            else:
-                self._prompt = prompt.StepPrompt(app.perform, app.colours)
+            self._prompt = self._prompt_for(request)
             app.screen.mount(self._prompt)
+
+    def _prompt_for(self, request: AppCommand | AskText) -> Prompt:
+        from rltui.tui.dialogs.prompt import FilterPrompt, StepPrompt
+        from rltui.tui.dialogs.text_prompt import TextPrompt
+
+        app = self._app
+        if isinstance(request, AskText):
+            return TextPrompt(request, lambda: app.data, app.perform, app.colours)
+        if request is AppCommand.EDIT_FILTER:
+            return FilterPrompt(app.data.view, app.perform, app.colours)
+        return StepPrompt(app.perform, app.colours)
 
     def prepare_help(self) -> str:
         """Returns its name. It is built once and kept, because building it takes longer than a key may."""
