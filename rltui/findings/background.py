@@ -76,6 +76,7 @@ class BackgroundChecker:
         self._checked: dict[str, _Checked] = {}
         self._unchecked: Iterator[Run] = iter(())  # of the requested runs, each looked at once
         self._scanned: Sequence[Run] = ()
+        self._maybe_stale: Sequence[Run] = ()  # of those; a key must not start a search through all
         self._paused_until = dict.fromkeys((SHOWN_PAUSE, QUIET_PAUSE, OTHER_PAUSE), 0.0)
         self._wake = threading.Event()
         self._stopped = False
@@ -143,12 +144,14 @@ class BackgroundChecker:
         others = () if loading else runs
         if others is not self._scanned:
             self._scanned, self._unchecked = others, filter(self._needs_first_check, others)
+            self._maybe_stale = others
         stale_shown = self._stale(() if loading else shown)
         is_shown_due = stale_shown and time.monotonic() >= self._paused_until[SHOWN_PAUSE]
         unchecked = chain(filter(self._needs_first_check, shown), () if is_shown_due else self._unchecked)
         if (run := next(unchecked, None)) is not None:
             return run, 0, 0
-        now, stale = time.time(), self._stale(others)
+        now, stale = time.time(), self._stale(self._maybe_stale)
+        self._maybe_stale = stale
         quiet = [run for run in stale if run.quiet_for(now) > QUIET_SECONDS]
         wait = QUIET_SECONDS if stale else IDLE_SECONDS
         for group, pause in ((stale_shown, SHOWN_PAUSE), (quiet, QUIET_PAUSE), (stale, OTHER_PAUSE)):

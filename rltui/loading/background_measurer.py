@@ -34,6 +34,9 @@ class _Job:
     finished_at: float | None = None
     spent: float = 0.0
 
+    def is_behind(self, run: Run) -> bool:
+        return self.work is not None or (self.history and self.history()) is not run.history
+
 
 class BackgroundMeasurer:
     def __init__(self, on_change: Callable[[], object]) -> None:
@@ -44,9 +47,11 @@ class BackgroundMeasurer:
         self._requested: tuple[Sequence[Run], Sequence[Run]] = ((), ())
         self._jobs: dict[str, _Job] = {}
         self._queued: Sequence[Run] = ()
-        self._queue: deque[Run] = deque()  # the rest of `_queued`
+        self._queue: deque[Run] = deque()  # those of `_queued` that are still to be measured a first time
+        self._outdated: dict[str, Run] = {}  # by id: those that have grown, or whose update is under way
+        self._changed: set[str] = set()  # the ids of the runs that were worked on since the last publishing
         self._paused_until = {SHOWN_PAUSE: 0.0, OTHER_PAUSE: 0.0}
-        self._published: frozenset[str] = frozenset()
+        self._published: set[str] = set()
         self._key_at = 0.0
         self._wake = threading.Event()
         self._thread = threading.Thread(target=self._work, name="rltui-measurer", daemon=True)
@@ -87,8 +92,10 @@ class BackgroundMeasurer:
     def _next(self) -> tuple[Run | None, int]:
         """The run to work on, and its pause factor."""
         (runs, shown), now = self._requested, time.monotonic()
-        for group, pause in ((shown, SHOWN_PAUSE), (runs, OTHER_PAUSE)):
-            if pause == OTHER_PAUSE and (run := self._first_unmeasured(runs)):
+        if runs is not self._queued:
+            self._start_on(runs)
+        for group, pause in ((shown, SHOWN_PAUSE), (self._outdated.values(), OTHER_PAUSE)):
+            if pause == OTHER_PAUSE and (run := self._first_unmeasured()):
                 return run, pause
             stale = []
             for run in group:
@@ -96,18 +103,23 @@ class BackgroundMeasurer:
                 if job is None or job.work or job.finished_at is None:
                     if sources_of(run).files:
                         return run, pause
-                elif now >= max(self._paused_until[pause], job.finished_at + POLL_SECONDS) and (
-                    pause == SHOWN_PAUSE or (job.history and job.history()) is not run.history
-                ):
+                elif now >= max(self._paused_until[pause], job.finished_at + POLL_SECONDS):
                     stale.append((job.finished_at, run))
             if stale:
                 return min(stale, key=lambda pair: pair[0])[1], pause
         return None, 0
 
-    def _first_unmeasured(self, runs: Sequence[Run]) -> Run | None:
-        """Goes on from where it last was: starting over for each of many runs would hold up keys."""
-        if runs is not self._queued:
-            self._queued, self._queue = runs, deque(runs)
+    def _start_on(self, runs: Sequence[Run]) -> None:
+        """The only pass over all runs: with thousands of them, one for each key would hold up the next."""
+        self._jobs = {run.id: self._jobs[run.id] for run in runs if run.id in self._jobs}
+        self._queued, self._queue = runs, deque(run for run in runs if run.id not in self._jobs)
+        self._outdated = {
+            run.id: run for run in runs if (job := self._jobs.get(run.id)) and job.is_behind(run)
+        }
+        self._changed.update(self.measured.keys() - self._jobs.keys())
+        self._published.intersection_update(self._jobs)
+
+    def _first_unmeasured(self) -> Run | None:
         while self._queue:
             job = self._jobs.get(self._queue[0].id)
             if (job is None or job.finished_at is None) and sources_of(self._queue[0]).files:
@@ -133,12 +145,20 @@ class BackgroundMeasurer:
             if job.finished_at is not None:
                 self._paused_until[pause] = time.monotonic() + pause * job.spent
             job.work, job.finished_at = None, time.monotonic()
+        if job.is_behind(run):
+            self._outdated[run.id] = run
+        else:
+            self._outdated.pop(run.id, None)
+        self._changed.add(run.id)
 
     def _publish(self) -> None:
-        self._jobs = {run.id: self._jobs[run.id] for run in self._requested[0] if run.id in self._jobs}
-        found = ((key, job.measurer.measured) for key, job in self._jobs.items())
-        measured = {key: one for key, one in found if one.series or one.problems}
-        if measured != self.measured:
-            self.measured = measured
+        changed, self._changed = self._changed, set()
+        jobs = {key: self._jobs[key] for key in changed if key in self._jobs}
+        found = {
+            key: one for key, job in jobs.items() if (one := job.measurer.measured).series or one.problems
+        }
+        if any(self.measured.get(key) != found.get(key) for key in changed):
+            gone = changed - found.keys()
+            self.measured = {key: one for key, one in {**self.measured, **found}.items() if key not in gone}
             self._on_change()
-        self._published = frozenset(key for key, job in self._jobs.items() if job.finished_at is not None)
+        self._published.update(key for key, job in jobs.items() if job.finished_at is not None)
