@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
@@ -34,6 +33,7 @@ from rltui.tui.state.app_state import RECONNECTING, AppState
 from rltui.tui.state.layout import Region
 from rltui.tui.state.saved_view import ViewFile
 from rltui.tui.state.screen_data import ScreenData
+from rltui.tui.state.update_pacing import TYPING_SECONDS, UpdatePacing
 from rltui.tui.state.view import View
 from rltui.tui.terminal.base_app import TerminalApp
 from rltui.tui.terminal.driver import ThemeDetected
@@ -44,7 +44,6 @@ if TYPE_CHECKING:
 
 # The runs' states and ages change with time alone.
 CLOCK_SECONDS = 10
-TYPING_SECONDS = 0.4
 # How often a postponed drawing checks whether the terminal has caught up.
 RETRY_SECONDS = 0.005
 
@@ -91,7 +90,7 @@ class RltuiApp(TerminalApp):
         self._collector = FullCollector()
         self._widgets = [AreaWidget(area) for area in areas]
         self._regions: Mapping[str, Region] = {}  # as last painted
-        self._last_key = 0.0
+        self._pacing = UpdatePacing()
         self._update_due = self._draw_due = False
         if restorer:
             restorer.cleanups.append(self.pacer.wait_for_answers)
@@ -130,8 +129,8 @@ class RltuiApp(TerminalApp):
         self._state.save_view(self._view_file, wait)
 
     def _collect_garbage(self) -> None:
-        if self.data.catalog.progress is None and time.monotonic() - self._last_key > TYPING_SECONDS:
-            self._collector.collect_if_due((id(self.services.follower.catalog), self._last_key))
+        if self.data.catalog.progress is None and not self._pacing.is_typing:
+            self._collector.collect_if_due((id(self.services.follower.catalog), self._pacing.last_key))
 
     def on_resize(self, event: events.Resize) -> None:  # type: ignore[override]
         self._state.update(size=tuple(event.size))
@@ -153,14 +152,22 @@ class RltuiApp(TerminalApp):
         """While the user types during a load, new rows are drawn just after a key, so as not to delay it."""
         is_loading = self.data.catalog.progress is not None and bool(self.data.catalog.runs)
         was_due, self._update_due = self._update_due, True
-        if not is_loading or time.monotonic() - self._last_key > TYPING_SECONDS:
+        if not (wait := max(self._update_pause, TYPING_SECONDS * (is_loading and self._pacing.is_typing))):
             self._update_data()
         elif not was_due:
-            self.set_timer(TYPING_SECONDS, self._update_data)
+            self.set_timer(wait, self._update_data)
+
+    @property
+    def _update_pause(self) -> float:
+        """Neither the first runs nor the end of the load wait for it."""
+        latest = self.services.follower.catalog
+        has_first_runs = latest.runs and not self.data.catalog.runs
+        return 0 if has_first_runs or latest.progress is None else self._pacing.pause_left
 
     def _update_data(self) -> None:
         if self._update_due:
             self._update_due = False
+            self._pacing.note_update()
             self.services.update(self._state)
             self._draw_soon()
 
@@ -204,8 +211,8 @@ class RltuiApp(TerminalApp):
             case request:
                 self._dialogs.open(request)
         self._draw_soon()
-        self._last_key = time.monotonic()
-        if self._update_due:
+        self._pacing.note_key()
+        if self._update_due and not self._update_pause:
             self.call_after_refresh(self._update_data)
 
     def _reconnect(self) -> None:
@@ -247,3 +254,4 @@ class RltuiApp(TerminalApp):
         if prompt := self._dialogs.prompt:
             prompt.show(data)
         self.services.request(data)
+        self._pacing.note_drawing()

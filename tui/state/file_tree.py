@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -12,9 +11,6 @@ from typing import NamedTuple
 from rltui.model.catalog import Catalog, FolderListing
 from rltui.model.run import Run
 from rltui.text.name_patterns import has_words, natural_key
-
-# A tree is made again whenever a folder changes, and making and hashing paths is much of that.
-_joined = lru_cache(maxsize=16384)(Path.joinpath)
 
 
 class FileRow(NamedTuple):
@@ -28,12 +24,12 @@ class FileRow(NamedTuple):
 class _Entry(NamedTuple):
     path: Path
     text: str  # the path, which is far quicker to look up as a string
-    is_folder: bool
 
 
 class _Content(NamedTuple):
     """What decides the rows. Paths are strings."""
 
+    folders: Mapping[str, FolderListing]
     runs: Mapping[str, int]  # in or under each path
     tables: set[str]  # and the folders above them
     toggled: set[str]
@@ -41,22 +37,23 @@ class _Content(NamedTuple):
 
 
 class FileTree:
-    """Serves all catalogs with the same folders: during a load, only their runs differ."""
+    """Keeps the sorted paths of the open folders: from one catalog to the next, few of them change."""
 
-    def __init__(self, folders: Mapping[Path, FolderListing]) -> None:
-        self._folders = folders
-        self._entries: dict[Path, list[_Entry]] = {}
+    def __init__(self) -> None:
+        self._entries: dict[str, tuple[FolderListing, list[_Entry]]] = {}
 
     def rows(
         self, catalog: Catalog, tables: Sequence[Path], toggled: frozenset[Path], words: str
     ) -> list[FileRow]:
         content = _Content(
+            {str(path): listing for path, listing in catalog.folders.items()},
             Counter(chain.from_iterable(_paths_of(run) for run in catalog.runs if not run.is_attempt)),
             {path for table in tables for path in _with_parents(str(table))},
             set(map(str, toggled)),
             bool(words),
         )
-        found = list(self._rows([self._entry(root) for root in catalog.roots], 0, True, content))
+        self._entries = {folder: held for folder, held in self._entries.items() if folder in content.folders}
+        found = list(self._rows([_entry(root) for root in catalog.roots], 0, True, content))
         if words:
             hits = [row.path for row in found if row.depth and has_words(row.path.name, words)]
             wanted = {*hits, *(parent for path in hits for parent in path.parents)}
@@ -66,9 +63,9 @@ class FileTree:
     def _rows(
         self, entries: list[_Entry], depth: int, starts_open: bool, content: _Content
     ) -> Iterator[FileRow]:
-        runs, tables, toggled, is_filtered = content
-        for path, text, is_folder in entries:
-            if not is_folder:
+        folders, runs, tables, toggled, is_filtered = content
+        for path, text in entries:
+            if text not in folders:
                 yield FileRow(path, depth, None, runs.get(text, 0), text in tables)
                 continue
             is_open = is_filtered or starts_open != (text in toggled)
@@ -78,7 +75,8 @@ class FileTree:
 
     def _rows_inside(self, folder: Path, depth: int, content: _Content) -> Iterator[FileRow]:
         """What holds a log comes first, then what holds a table, folders before files."""
-        runs, tables, entries = content.runs, content.tables, self._entries_in(folder)
+        runs, tables = content.runs, content.tables
+        entries = self._entries_in(folder, content.folders[str(folder)])
         with_runs = [entry for entry in entries if entry.text in runs]
         with_runs.sort(key=lambda entry: entry.text not in tables)
         with_tables = [entry for entry in entries if entry.text in tables and entry.text not in runs]
@@ -89,15 +87,18 @@ class FileTree:
             others = [entry for entry in entries if entry.text not in runs and entry.text not in tables]
             yield from self._rows(others, depth, False, content)
 
-    def _entries_in(self, folder: Path) -> list[_Entry]:
-        if folder not in self._entries:
-            listing = self._folders[folder]
+    def _entries_in(self, folder: Path, listing: FolderListing) -> list[_Entry]:
+        listed, entries = self._entries.get(str(folder), (None, []))
+        if listed != listing:
+            known = {entry.path.name: entry for entry in entries}
             names = [*sorted(listing.folders, key=natural_key), *sorted(listing.files, key=natural_key)]
-            self._entries[folder] = [self._entry(_joined(folder, name)) for name in names]
-        return self._entries[folder]
+            entries = [known.get(name) or _entry(folder / name) for name in names]
+            self._entries[str(folder)] = listing, entries
+        return entries
 
-    def _entry(self, path: Path) -> _Entry:
-        return _Entry(path, str(path), path in self._folders)
+
+def _entry(path: Path) -> _Entry:
+    return _Entry(path, str(path))
 
 
 def _paths_of(run: Run) -> tuple[str, ...]:

@@ -67,9 +67,9 @@ class ScreenData(RunFindings):
     def files(self) -> list[FileRow]:
         key = (self.other_tables, self.view.files.toggled_folders, self.view.files.filter)
         catalog = self.catalog
-        tree = self.cache.memoize("file-tree", catalog.folders, lambda: FileTree(catalog.folders))
+        tree = self.cache.memoize("file-tree", None, FileTree)
         return self.cache.memoize(
-            "files", (catalog.roots, tree, self._logs, key), lambda: tree.rows(catalog, *key)
+            "files", (catalog.roots, catalog.folders, self._logs, key), lambda: tree.rows(catalog, *key)
         )
 
     @cached_property
