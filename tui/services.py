@@ -57,6 +57,7 @@ class Services:
         self._checker.on_reports = self.events.update
         self._checker.wait_for_idle = self.follower.wait_for_idle
         self.measurer.wait_for_idle = self._jobs.wait_for_idle
+        self.measurer.before_other_runs = self._checker.wait_for_first_checks
         if self._notifier:
             self._notifier.show_failure = lambda message: self._on_notice(message, False)
         self.follower.start()

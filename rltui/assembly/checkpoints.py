@@ -40,7 +40,9 @@ class CheckpointOwners:
         self._owned: dict[str, list[Checkpoint]] = {}
 
     def invalidate(self, folder: Path) -> None:
-        self._changed.update((folder, folder.parent))
+        self._changed.add(folder)
+        if _STEP_FOLDER.fullmatch(folder.name):  # its files decide whether it is a checkpoint
+            self._changed.add(folder.parent)
 
     def by_run(
         self, runs: Iterable[Run], logs: Mapping[str, tuple[Path, ...]]

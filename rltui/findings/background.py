@@ -28,6 +28,7 @@ PUBLISH_SECONDS, PUBLISH_SECONDS_PER_RUN = 0.5, 0.0002
 FRAME_SECONDS = 0.02
 # Stalls, and runs that have gone, are noticed this often.
 IDLE_SECONDS = 5.0
+FIRST_CHECKS_SECONDS = 1.0
 # A check reads most of a run's columns. Those that are mapped from disk are let go after this many runs.
 RELEASE_RUNS = 128
 
@@ -79,6 +80,7 @@ class BackgroundChecker:
         self._maybe_stale: Sequence[Run] = ()  # of those; a key must not start a search through all
         self._paused_until = dict.fromkeys((SHOWN_PAUSE, QUIET_PAUSE, OTHER_PAUSE), 0.0)
         self._wake = threading.Event()
+        self._has_checked_all = threading.Event()
         self._stopped = False
 
     def start(self) -> None:
@@ -87,6 +89,10 @@ class BackgroundChecker:
     def stop(self) -> None:
         self._stopped = True
         self._wake.set()
+
+    def wait_for_first_checks(self) -> None:
+        """For other work that would slow them. With thousands of runs, it does not wait for all."""
+        self._has_checked_all.wait(FIRST_CHECKS_SECONDS)
 
     def request(self, runs: Sequence[Run], shown: Sequence[Run], loading: bool) -> None:
         """Shown runs are checked first. While loading, they are checked once and the others wait."""
@@ -111,6 +117,8 @@ class BackgroundChecker:
                 self._publish()
                 published_at, has_changes = time.monotonic(), False
             if run is None:
+                if self._scanned:
+                    self._has_checked_all.set()
                 self._wake.wait(wait)
                 time.sleep(FRAME_SECONDS)
 
@@ -142,14 +150,18 @@ class BackgroundChecker:
         """The run to check now and its pause factor; or None, and how many seconds to wait."""
         runs, shown, loading = self._requested
         others = () if loading else runs
+        if others and not self._scanned and not self._has_checked_all.is_set():
+            # What was found in the first part of a log, while it was loading, is no past alarm.
+            for run in self._stale(others):
+                del self._checked[run.id]
         if others is not self._scanned:
             self._scanned, self._unchecked = others, filter(self._needs_first_check, others)
             self._maybe_stale = others
         stale_shown = self._stale(() if loading else shown)
         is_shown_due = stale_shown and time.monotonic() >= self._paused_until[SHOWN_PAUSE]
         unchecked = chain(filter(self._needs_first_check, shown), () if is_shown_due else self._unchecked)
-        if (run := next(unchecked, None)) is not None:
-            return run, 0, 0
+        if (first := next(unchecked, None)) is not None:
+            return first, 0, 0
         now, stale = time.time(), self._stale(self._maybe_stale)
         self._maybe_stale = stale
         quiet = [run for run in stale if run.quiet_for(now) > QUIET_SECONDS]

@@ -43,6 +43,8 @@ class BackgroundMeasurer:
         self.measured: Mapping[str, Measured] = {}  # by run id
         # Called between pieces of work; returns when the screen has nothing to do.
         self.wait_for_idle: Callable[[], object] = lambda: None
+        # Called once, before the first run that is not shown is measured.
+        self.before_other_runs: Callable[[], object] = lambda: None
         self._on_change = on_change
         self._requested: tuple[Sequence[Run], Sequence[Run]] = ((), ())
         self._jobs: dict[str, _Job] = {}
@@ -76,12 +78,15 @@ class BackgroundMeasurer:
         self._wake.set()
 
     def _work(self) -> None:
-        published_at = 0.0
+        published_at, has_waited = 0.0, False
         while not self._stopped:
             self._wait_for_screen()  # looking through many runs would hold up a key's frame
             self._wake.clear()
             run, pause = self._next()
-            if run is not None:
+            if pause == OTHER_PAUSE and not has_waited:
+                has_waited = True
+                self.before_other_runs()
+            elif run is not None:
                 self._advance(run, pause)
             if run is None or pause == SHOWN_PAUSE or time.monotonic() - published_at > PUBLISH_SECONDS:
                 self._publish()

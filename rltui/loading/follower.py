@@ -149,8 +149,9 @@ class Follower:
 
     def _pause_after_publishing(self, seconds: float) -> float:
         """In a load, most of that time went to new runs. To put those off would leave them all to the end."""
-        least = PUBLISH_SECONDS if self.catalog.runs else FIRST_PUBLISH_SECONDS
-        return max(least, seconds * (5 if self.catalog.progress is None else 1))
+        if not self.catalog.runs:
+            return max(FIRST_PUBLISH_SECONDS, 5 * seconds)
+        return max(PUBLISH_SECONDS, seconds * (5 if self.catalog.progress is None else 1))
 
     def _handle_request(self, wait: float) -> None:
         if wait or not self._requests.empty():

@@ -6,6 +6,7 @@ import time
 import weakref
 
 from rltui.findings import background
+from rltui.findings.checker import check_run
 from rltui.loading.loader import read_once
 from rltui.model.run import LoadOptions
 from tests.findings.example_runs import grpo
@@ -70,5 +71,18 @@ def test_a_run_that_has_gone_quiet_is_checked_during_the_pause_for_busy_ones(tmp
             checker.request(runs, (), loading=False)
             until(lambda run=run: run.id in checker._checked and checker._checked[run.id].is_current(run))
         until(lambda: run.id in checker.reports and checker.reports[run.id].diagnosis.verdict == "failing")
+    finally:
+        checker.stop()
+
+
+def test_an_alarm_in_a_half_read_log_leaves_no_note(tmp_path):
+    checker = background.BackgroundChecker()
+    checker.start()
+    try:
+        for rows, loading in ((grpo(collapse_at=120)[:190], True), (grpo(200), False)):
+            (run,) = runs = read_once([write_jsonl(tmp_path / "job.jsonl", rows)], LoadOptions()).runs
+            checker.request(runs, runs, loading)
+            until(lambda run=run: checker.reports.get(run.id) == check_run(run))
+            assert bool(check_run(run).alarms) == loading
     finally:
         checker.stop()
