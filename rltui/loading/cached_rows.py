@@ -80,7 +80,7 @@ class CachedSource(UnchangedLog):
     def find(cls, path: Path) -> CachedSource | None:
         with suppress(OSError):
             stamp, first_frame = stamp_of(path), next(read_entry(path), b"")
-            if first_frame.startswith(_header(path, stamp)):
+            if first_frame and first_frame.startswith(_header(path, stamp)):
                 return cls(path, stamp, first_frame)
         return None
 
