@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import combinations
 from pathlib import Path
 
@@ -70,7 +71,7 @@ def _nearness(earlier: LogGroup, later: LogGroup) -> tuple[float, ...]:
 def companions(runs: Sequence[Sequence[LogGroup]]) -> Iterator[tuple[int, int, str]]:
     """A run, another that is really a part of it, and the prefix for that part's metrics."""
     placed = [
-        (index, group, _place_of(group))
+        (index, group, group.memoize("place", None, partial(_place_of, group)))
         for index, groups in enumerate(runs)
         for group in groups
         if group.history.series and not group.parts[0].named

@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import combinations, count
+from itertools import combinations, count, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +26,7 @@ SHORT_POINTS = 8
 # Runs with one seed begin alike. Among more than this many, nobody copied anything.
 MAX_ALIKE = 40
 COMPARED_METRICS = 40
+SAME_START_SECONDS = 1.0
 _NAMED_AS_COPY = re.compile(
     r"(?:step|epoch|ckpt|checkpoint|iter)[-_]?\d|copy|backup|partial|latest|final|\(\d\)"
 )
@@ -53,6 +54,10 @@ class CopyFinder:
         ] = {}  # by fingerprint, the numbers that it proved equal
 
     def pairs(self, groups: Sequence[LogGroup]) -> list[tuple[int, int]]:
+        indexes = _possible_copies(groups)
+        return [(indexes[one], indexes[other]) for one, other in self._pairs([groups[i] for i in indexes])]
+
+    def _pairs(self, groups: Sequence[LogGroup]) -> list[tuple[int, int]]:
         before = self._known
         changed: set[str] = set()
         known = [before.pop(group.version, None) for group in groups]
@@ -95,6 +100,16 @@ class CopyFinder:
             if not self._holders[fingerprint]:
                 del self._holders[fingerprint]
         return gone.metrics
+
+
+def _possible_copies(groups: Sequence[LogGroup]) -> Sequence[int]:
+    """In a sweep of one format, the clocks alone show most logs to be separate launches."""
+    clocks = (group.clock_start for group in groups)
+    starts = [(start, index) for index, start in enumerate(clocks) if start is not None]
+    if len(starts) < len(groups) or any(group.format is not groups[0].format for group in groups):
+        return range(len(groups))
+    close = ((a[1], b[1]) for a, b in pairwise(sorted(starts)) if b[0] - a[0] <= SAME_START_SECONDS)
+    return sorted({index for pair in close for index in pair})
 
 
 @lru_cache(maxsize=256)
@@ -156,7 +171,8 @@ def _is_copy(one: LogGroup, metric: str, other: LogGroup, their_metric: str) -> 
 def _are_separate_launches(one: LogGroup, other: LogGroup) -> bool:
     """Two launches give equal values if they have one seed and differ in nothing that matters."""
     is_same_format, start, their_start = one.format is other.format, one.clock_start, other.clock_start
-    if is_same_format and start is not None and their_start is not None and abs(start - their_start) > 1:
+    apart = 0 if start is None or their_start is None else abs(start - their_start)
+    if is_same_format and apart > SAME_START_SECONDS:
         return True
     if one.is_of_other_wandb_run(other) or one.host != other.host:
         return True

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Hashable
@@ -107,7 +108,8 @@ class LogGroup(Memoizing):
 
     @cached_property
     def clock_start(self) -> float | None:
-        return self.parts[0].started if self.parts[0].history.clock else None
+        first = self.parts[0]
+        return first.started if first.history.clock and math.isfinite(first.started) else None
 
     @cached_property
     def first_step(self) -> float | None:

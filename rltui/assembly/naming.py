@@ -50,7 +50,9 @@ def name_runs(sources: Sequence[NameSource]) -> list[str]:
     named = [
         (index, host, name)
         for host, indexes in by_host.items()
-        for index, name in zip(indexes, _name_runs_of_one_box([_on_its_box(sources[i]) for i in indexes]))
+        for index, name in zip(
+            indexes, _name_runs_of_one_box([_on_its_box(sources[i]) if host else sources[i] for i in indexes])
+        )
     ]
     counts = Counter(name for *_, name in named)
     return [f"{host}:{name}" if host and counts[name] > 1 else name for _, host, name in sorted(named)]
@@ -66,7 +68,7 @@ def _name_runs_of_one_box(sources: Sequence[NameSource]) -> list[str]:
     chosen = [set(_distinctive_parts(mine, source.needs_parent)) for mine, source in zip(parts, sources)]
     beside_others = _beside_other_runs(sources)
     for source, places in zip(sources, chosen):
-        if source.folder in beside_others and min(places) > 2:
+        if beside_others and source.folder in beside_others and min(places) > 2:
             places.add(2)
     _add_context(sources, parts, chosen)
     for _ in range(8):
@@ -84,11 +86,18 @@ def _name_runs_of_one_box(sources: Sequence[NameSource]) -> list[str]:
 
 def _add_context(sources: Sequence[NameSource], parts: list[tuple[str, ...]], chosen: list[set[int]]) -> None:
     """A name such as `log_v2` also gets the nearest informative folder that not all runs share."""
-    shared = len(Path(os.path.commonpath([source.folder for source in sources] or [Path("/")])).parts) - 1
+    folders = [source.folder.parts for source in sources] or [("/",)]
+    # What the first and the last in order share, all do.
+    shared = len(Path(os.path.commonpath([Path(*min(folders)), Path(*max(folders))])).parts) - 1
     for mine, places in zip(parts, chosen):
         if not any(_is_informative(mine[place]) for place in places):
             above = range(max(places) + 1, len(mine) - shared)
             places.update(islice((place for place in above if _is_informative(mine[place])), 1))
+
+
+@lru_cache(maxsize=16384)
+def _is_generic(part: str) -> bool:
+    return _GENERIC.fullmatch(part) is not None
 
 
 @lru_cache(maxsize=16384)
@@ -99,13 +108,12 @@ def _is_informative(part: str) -> bool:
 
 def _beside_other_runs(sources: Sequence[NameSource]) -> set[Path]:
     """Folders such as `logs`, which do name a run where `logs_v2` lies beside them."""
-    folders = {source.folder for source in sources}
-    generic = [folder for folder in folders if _GENERIC.fullmatch(folder.name)]
+    generic = {source.folder for source in sources if _is_generic(source.folder.name)}
     if not generic:
         return set()
     stems = {
         (str(folder).rpartition("/")[0], re.split(r"[\W_\d]", folder.name)[0])
-        for folder in folders - set(generic)
+        for folder in {source.folder for source in sources} - generic
     }
     return {folder for folder in generic if (str(folder.parent), folder.name) in stems}
 

@@ -151,7 +151,7 @@ class Follower:
         """In a load, most of that time went to new runs. To put those off would leave them all to the end."""
         if not self.catalog.runs:
             return max(FIRST_PUBLISH_SECONDS, 5 * seconds)
-        return max(PUBLISH_SECONDS, seconds * (5 if self.catalog.progress is None else 1))
+        return max(PUBLISH_SECONDS, seconds * (5 if self.catalog.progress is None else 2))
 
     def _handle_request(self, wait: float) -> None:
         if wait or not self._requests.empty():

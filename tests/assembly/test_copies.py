@@ -122,3 +122,10 @@ def test_trainers_logs_that_are_only_nearly_equal_are_two_runs(tmp_path):
     history = [{**row, "loss": 3 + row["loss"]} for row in rows]
     write(tmp_path / "job/trainer_state.json", json.dumps({"global_step": 20, "log_history": history}))
     assert len(read(tmp_path).runs) == 2
+
+
+def test_a_copy_is_found_in_a_sweep_whose_clocks_tell_the_other_runs_apart(tmp_path):
+    for name, start in {"a": 0, "b": 5000, "b_backup": 5000, "c": 9000}.items():
+        rows = [row | {"timestamp": 1.7e9 + start + row["step"]} for row in ROWS]
+        write_jsonl(tmp_path / name / "metrics.jsonl", rows)
+    assert sorted(run.name for run in read(tmp_path).runs) == ["a", "b", "c"]
