@@ -7,6 +7,7 @@ import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
+from queue import SimpleQueue
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from rltui.samples.patterns import match_spans, matching
 SEARCH_CHUNK_BYTES = 4 * 1024 * 1024
 # A slow pattern is given so few completions at once that the search can be stopped this often.
 BATCH_SECONDS = 0.05
-BATCHES_AHEAD = 3
+BATCHES_AHEAD = THREADS = 3
 
 _Searched = tuple[SampleChunk, Mask]
 
@@ -28,28 +29,40 @@ def search(chunks: Iterable[SampleChunk], pattern: str) -> Iterator[_Searched]:
     """The samples in batches, and which completions match. Batches are searched while the next are read."""
     rows = 1
     pending: deque[Future[_Searched]] = deque()
+    waiting: SimpleQueue[tuple[SampleChunk, Future[_Searched]] | None] = SimpleQueue()
 
-    def work(batch: SampleChunk, done: Future[_Searched]) -> None:
+    def work() -> None:
         nonlocal rows
-        try:
-            started = time.thread_time()
-            matches = matching(batch.completions, pattern)
-            rows = _next_size(rows, len(matches), time.thread_time() - started)
-            done.set_result((batch, matches))
-        except Exception as error:
-            done.set_exception(error)
+        for batch, done in iter(waiting.get, None):
+            try:
+                if done.set_running_or_notify_cancel():
+                    started = time.thread_time()
+                    matches = matching(batch.completions, pattern)
+                    rows = _next_size(rows, len(matches), time.thread_time() - started)
+                    done.set_result((batch, matches))
+            except Exception as error:
+                done.set_exception(error)
 
-    for chunk in chunks:
-        places, start = np.arange(len(chunk.steps)), 0
-        while start < len(places):
-            end = start + rows
-            batch, start = chunk.where((places >= start) & (places < end)), end
-            pending.append(done := Future[_Searched]())
-            # Not an executor, which would keep the program from ending until the batch has.
-            threading.Thread(target=work, args=(batch, done), name="rltui-search", daemon=True).start()
-            while pending and (pending[0].done() or len(pending) > BATCHES_AHEAD):
-                yield pending.popleft().result()
-    yield from (done.result() for done in pending)
+    # Not an executor, which would keep the program from ending until the batch has. Nor a thread for each
+    # batch: the system leaves such a brief one on the reader's core.
+    for _ in range(THREADS):
+        threading.Thread(target=work, name="rltui-search", daemon=True).start()
+    try:
+        for chunk in chunks:
+            places, start = np.arange(len(chunk.steps)), 0
+            while start < len(places):
+                end = start + rows
+                batch, start = chunk.where((places >= start) & (places < end)), end
+                pending.append(done := Future[_Searched]())
+                waiting.put((batch, done))
+                while pending and (pending[0].done() or len(pending) > BATCHES_AHEAD):
+                    yield pending.popleft().result()
+        yield from (done.result() for done in pending)
+    finally:
+        for done in pending:
+            done.cancel()
+        for _ in range(THREADS):
+            waiting.put(None)
 
 
 def spans_within(texts: Sequence[str], pattern: str, seconds: float) -> list[Spans | None]:
