@@ -43,7 +43,7 @@ class ProgressBar(Struct, frozen=True, gc=False):
 def split_bar(raw_line: str) -> tuple[ProgressBar | None, str]:
     """A line's bar, and its other text. What is printed after a bar goes on the bar's own line."""
     line = without_wrapping(raw_line)
-    bar = _bar_in(line, raw_line) if "%|" in line or "it [" in line else None
+    bar = _bar_in(line, raw_line) if "[" in line and ("%|" in line or "it [" in line) else None
     if bar is None:
         return None, line
     return bar, without_wrapping(line[bar.end :].lstrip()) if bar.end < len(line) else ""
