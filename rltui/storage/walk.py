@@ -9,6 +9,7 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -76,7 +77,10 @@ class Walk:
         self.folders: dict[Path, Folder] = {}
         self.unlisted: deque[Folder] = deque()
         self.problems: dict[Path, Problem] = {}
-        self._may_be_log = may_be_log
+        # Runs and checkpoints mostly have the same names in them.
+        self._is_wanted = lru_cache(maxsize=8192)(
+            lambda name, in_checkpoint: not is_hidden(name, in_checkpoint) and may_be_log(name)
+        )
         self._owners: dict[tuple[int, int], Path] = {}
         self._file_count = 0
 
@@ -144,9 +148,7 @@ class Walk:
             return None
         in_checkpoint = CHECKPOINT.fullmatch(folder.path.name) is not None
         unseen = files.keys() - (known - lost)
-        fresh = sorted(
-            name for name in unseen if not is_hidden(name, in_checkpoint) and self._may_be_log(name)
-        )
+        fresh = sorted([name for name in unseen if self._is_wanted(name, in_checkpoint)])
         statuses = {name: status for name in fresh if (status := self._status(files[name], folder))}
         # Nothing below can hang, so a listing is taken in whole or not at all.
         folder.not_regular = frozenset((fresh - statuses.keys()) | (lost & files.keys()))
