@@ -8,11 +8,11 @@ from rltui.model.run_info import RunInfo
 from rltui.parsers.api import OFFSET, STEP, TIME, Batch, ParseProblem
 from rltui.parsers.common.keys import step_rank
 from rltui.parsers.common.rows import Block, Row, rows_to_batch
+from rltui.parsers.console.bars.progress_bars import ProgressBar
 from rltui.parsers.console.evidence import Evidence
-from rltui.parsers.console.failures import FailureTracker
-from rltui.parsers.console.metric_words import names_an_objective, shows_learning, split_in
+from rltui.parsers.console.failures.tracker import FailureTracker
 from rltui.parsers.console.prefixes import time_in
-from rltui.parsers.console.progress_bars import ProgressBar
+from rltui.parsers.console.text.metric_words import names_an_objective, shows_learning, split_in
 
 # The run key of an empty batch, which says that the rows before it are withdrawn.
 START_OVER = "\0start over"

@@ -7,9 +7,9 @@ import unicodedata
 from collections.abc import Callable
 
 from rltui.parsers.api import Batch
+from rltui.parsers.console.bars.redraws import Redraws
 from rltui.parsers.console.evidence import Evidence
 from rltui.parsers.console.line_parser import LineParser, Repeated
-from rltui.parsers.console.redraws import Redraws
 
 MAX_LINE_BYTES = 4 * 1024 * 1024
 _BAR_BYTES = 2000

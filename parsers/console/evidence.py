@@ -6,7 +6,7 @@ import re
 
 from rltui.parsers.api import OFFSET, STEP, TIME
 from rltui.parsers.common.rows import Row
-from rltui.parsers.console.metric_words import shows_learning
+from rltui.parsers.console.text.metric_words import shows_learning
 
 # No note quotes this many rows.
 ENOUGH_ROWS = 40

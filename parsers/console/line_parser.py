@@ -9,23 +9,24 @@ from enum import Enum, auto
 
 from rltui.parsers.api import OFFSET
 from rltui.parsers.common.values import flatten_config
-from rltui.parsers.console import dicts, failures, verl
-from rltui.parsers.console.banner import CONFIG_START, total_in
-from rltui.parsers.console.bar_values import BarValues, may_show_values
+from rltui.parsers.console.bars.bar_values import BarValues, may_show_values
+from rltui.parsers.console.bars.progress_bars import ProgressBar, split_bar
 from rltui.parsers.console.collector import RowCollector
-from rltui.parsers.console.dict_lines import DictLines
 from rltui.parsers.console.evidence import Evidence
-from rltui.parsers.console.kills import kill_in
-from rltui.parsers.console.loop_blocks import LoopBlocks
-from rltui.parsers.console.loop_lines import is_move
-from rltui.parsers.console.loose_lines import LooseLines
-from rltui.parsers.console.metric_words import names_a_metric
-from rltui.parsers.console.model_text import ModelText
-from rltui.parsers.console.multiline_dicts import MultilineDict, depth_of
+from rltui.parsers.console.failures.kills import kill_in
+from rltui.parsers.console.failures.tracker import TRACEBACK
+from rltui.parsers.console.loops.loop_blocks import LoopBlocks
+from rltui.parsers.console.loops.loop_lines import is_move
+from rltui.parsers.console.loops.loose_lines import LooseLines
 from rltui.parsers.console.prefixes import message_in, without_wrapping
-from rltui.parsers.console.progress_bars import ProgressBar, split_bar
-from rltui.parsers.console.repeats import NodeRepeats
-from rltui.parsers.console.tables import BOX_CHARACTERS, BoxedTable, counts_itself, is_border
+from rltui.parsers.console.text.metric_words import names_a_metric
+from rltui.parsers.console.text.model_text import ModelText
+from rltui.parsers.console.text.repeats import NodeRepeats
+from rltui.parsers.console.trainers import dicts, verl
+from rltui.parsers.console.trainers.banner import CONFIG_START, total_in
+from rltui.parsers.console.trainers.dict_lines import DictLines
+from rltui.parsers.console.trainers.multiline_dicts import MultilineDict, depth_of
+from rltui.parsers.console.trainers.tables import BOX_CHARACTERS, BoxedTable, counts_itself, is_border
 
 _LONGEST_PREFIX = 300
 # The last name and number of a line, if more of the number may be on its way.
@@ -137,7 +138,7 @@ class LineParser:
         may_be_prose = not rows.has_rows and not rows.is_training and self._model_text.start is None
         if may_be_prose and rows.evidence.is_quoted(line, offset):
             return
-        if failures.START in line:
+        if TRACEBACK in line:
             self._failures.begin(self._recent_lines[-1], offset)
             return
         if self._failures.offset is not None:

@@ -6,8 +6,8 @@ import re
 
 from rltui.parsers.api import STEP
 from rltui.parsers.common.values import parse_number
-from rltui.parsers.console.loop_lines import LoopLine
-from rltui.parsers.console.metric_words import names_a_metric
+from rltui.parsers.console.loops.loop_lines import LoopLine
+from rltui.parsers.console.text.metric_words import names_a_metric
 
 _HEADER = re.compile(r"[\s|│]*(step|iter(?:ation)?|update|episode|epoch)s?[\s|│]", re.IGNORECASE)
 _WIDE_GAP = re.compile(r"\s*[|│\t]\s*|\s{2,}")

@@ -7,15 +7,15 @@ import re
 from rltui.parsers.api import STEP
 from rltui.parsers.common.keys import ENVELOPES
 from rltui.parsers.common.rows import Row
-from rltui.parsers.console import dicts
+from rltui.parsers.console.bars.progress_bars import ProgressBar, TrainingProgress
 from rltui.parsers.console.collector import RowCollector
-from rltui.parsers.console.counters import counters_in
-from rltui.parsers.console.loose_lines import LooseLines
-from rltui.parsers.console.metric_words import names_a_metric, names_an_objective, shows_learning
-from rltui.parsers.console.model_text import ModelText, reads_as_reasoning
+from rltui.parsers.console.loops.loose_lines import LooseLines
 from rltui.parsers.console.prefixes import message_in
-from rltui.parsers.console.progress_bars import ProgressBar, TrainingProgress
 from rltui.parsers.console.step_hints import BAR_AFTER
+from rltui.parsers.console.text.counters import counters_in
+from rltui.parsers.console.text.metric_words import names_a_metric, names_an_objective, shows_learning
+from rltui.parsers.console.text.model_text import ModelText, reads_as_reasoning
+from rltui.parsers.console.trainers import dicts
 
 # A complaint that quotes a dict. The level alone does not tell, since some scripts log metrics as warnings.
 _COMPLAINT = re.compile(

@@ -6,10 +6,10 @@ import re
 from typing import NamedTuple
 
 from rltui.parsers.common.rows import Row
-from rltui.parsers.console import dicts
-from rltui.parsers.console.counters import Counters, counters_in
-from rltui.parsers.console.metric_words import PROSE, split_in
-from rltui.parsers.console.pairs import NUMBER, number_of, pairs_in
+from rltui.parsers.console.text.counters import Counters, counters_in
+from rltui.parsers.console.text.metric_words import PROSE, split_in
+from rltui.parsers.console.text.pairs import NUMBER, number_of, pairs_in
+from rltui.parsers.console.trainers import dicts
 
 MAX_DEPTH = 20
 _LONGEST_HEADING = 200

@@ -6,8 +6,8 @@ import pytest
 
 import rltui
 from rltui.loading.log_reader import LogReader
-from tests.parsers.test_console import bar, drained
-from tests.parsers.test_console_layouts import LOOP, points, three_times
+from tests.parsers.console.test_console import bar, drained
+from tests.parsers.console.test_console_layouts import LOOP, points, three_times
 from tests.support import write
 
 TRANSCRIPT = three_times(

@@ -95,6 +95,17 @@ def test_lines_that_are_passed_together_give_the_same_rows(text_of, monkeypatch)
     assert counts[True] < 0.8 * counts[False]
 
 
+@pytest.mark.parametrize("between", ["Saving\n", "eval step {step} | accuracy 0.{step}1\n"])
+def test_a_loop_that_is_often_interrupted_is_still_read_as_columns(between, monkeypatch):
+    lines = (f"step {{step}} | loss 0.{step}3\n{between * (step % 10 == 0)}" for step in range(1, 1001))
+    data = "".join(line.format(step=step) for step, line in enumerate(lines, 1)).encode()
+    read, parsed = LineParser.read, []
+    monkeypatch.setattr(LineParser, "read", lambda *arguments: parsed.append(1) or read(*arguments))
+    columns = {name: rows for name, rows, _ in decoded(data, 1 << 20)[1]}
+    assert len(columns["loss"]) == 1000
+    assert len(parsed) < 150
+
+
 @pytest.mark.parametrize("title", ["", "Training: "])
 def test_a_slow_live_bar_is_not_read_again(tmp_path, title):
     def bar(done):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rltui.parsers.common.rows import Row
-from rltui.parsers.console.metric_words import names_an_objective
+from rltui.parsers.console.text.metric_words import names_an_objective
 
 
 class EpochRounds:

@@ -10,7 +10,7 @@ import msgspec
 from rltui.parsers.common.keys import SUFFIXED, step_rank
 from rltui.parsers.common.rows import Row
 from rltui.parsers.common.values import parse_number
-from rltui.parsers.console.metric_words import in_split, names_a_metric, split_in
+from rltui.parsers.console.text.metric_words import in_split, names_a_metric, split_in
 
 # A quote that never closes takes the rest, or each later quote would search the rest again.
 _TOKEN = re.compile(

@@ -4,7 +4,7 @@ import pytest
 
 from rltui.loading.log_reader import LogReader
 from rltui.parsers.console import decoder, source
-from tests.parsers.test_console import VERL, bar, drained, history_of, hugging_face, last_points
+from tests.parsers.console.test_console import VERL, bar, drained, history_of, hugging_face, last_points
 from tests.support import append, read_run, write
 
 LOOP = "".join(f"step {n} | loss 0.{n}00 | lr {n}.5e-05\n" for n in (1, 2, 3))

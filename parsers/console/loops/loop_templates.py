@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from rltui.parsers.console.loop_lines import LoopLine
-from rltui.parsers.console.pairs import MAX_LINE
+from rltui.parsers.console.loops.loop_lines import LoopLine
+from rltui.parsers.console.text.pairs import MAX_LINE
 
 MAX_TEMPLATES = 256
 _NUMBER = re.compile(r"([-+]?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)")

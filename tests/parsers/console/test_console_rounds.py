@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from tests.parsers.test_console import bar
-from tests.parsers.test_console_evidence import found
-from tests.parsers.test_console_layouts import LOOP, points, three_times
+from tests.parsers.console.test_console import bar
+from tests.parsers.console.test_console_evidence import found
+from tests.parsers.console.test_console_layouts import LOOP, points, three_times
 
 
 def epochs(*losses):

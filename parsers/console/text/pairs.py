@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple
 
 from rltui.parsers.common.rows import Row
-from rltui.parsers.console.metric_words import PROSE, in_split, split_in
+from rltui.parsers.console.text.metric_words import PROSE, in_split, split_in
 
 MAX_LINE = 4000
 NUMBER = r"[-+]?(?:(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|[-+]?(?:nan|inf)\b"

@@ -11,8 +11,10 @@ from typing import NamedTuple
 
 from rltui.parsers.api import STEP
 from rltui.parsers.common.rows import Row
-from rltui.parsers.console.counters import Counters, counters_in, in_english
-from rltui.parsers.console.metric_words import (
+from rltui.parsers.console.prefixes import message_in
+from rltui.parsers.console.step_hints import OUTER
+from rltui.parsers.console.text.counters import Counters, counters_in, in_english
+from rltui.parsers.console.text.metric_words import (
     PROSE,
     in_split,
     names_a_metric,
@@ -20,9 +22,7 @@ from rltui.parsers.console.metric_words import (
     shows_learning,
     split_in,
 )
-from rltui.parsers.console.pairs import MAX_LINE, NUMBER, pairs_in
-from rltui.parsers.console.prefixes import message_in
-from rltui.parsers.console.step_hints import OUTER
+from rltui.parsers.console.text.pairs import MAX_LINE, NUMBER, pairs_in
 
 # The end of a logger's prefix, then a few words such as `Train` or `[eval]`.
 _LEAD = re.compile(r"(?:^|[\]|:>)\d-]|INFO|SUCCESS|DEBUG)[\W_]*?((?:[^\W\d_]+\W+){0,3})$")

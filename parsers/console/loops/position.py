@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from rltui.parsers.api import STEP
 from rltui.parsers.common.rows import Row
-from rltui.parsers.console.counters import Counters
-from rltui.parsers.console.epoch_rounds import EpochRounds
+from rltui.parsers.console.loops.epoch_rounds import EpochRounds
 from rltui.parsers.console.step_hints import OUTER
+from rltui.parsers.console.text.counters import Counters
 
 MAX_SHAPES = 1000
 

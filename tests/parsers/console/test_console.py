@@ -237,7 +237,7 @@ def test_a_real_buffered_log():
 
 
 def test_a_real_trainer_that_was_killed_and_resumed():
-    history = drained(LogReader(Path(__file__).parents[1] / "fixtures/console/trainer-resumed.txt", True))
+    history = drained(LogReader(Path(__file__).parents[2] / "fixtures/console/trainer-resumed.txt", True))
     assert history.series["loss"].steps.tolist() == list(range(2, 41, 2))
     assert history.series["eval_loss"].steps.tolist() == [10, 20, 30, 40]
     assert (history.resumes, history.info.outcome, history.info.total_steps) == ((22,), "finished", 40)

@@ -6,24 +6,24 @@ import re
 
 from rltui.parsers.api import STEP
 from rltui.parsers.common.rows import Row
-from rltui.parsers.console.blocks import Heading, Sections, heading_in, values_in
 from rltui.parsers.console.collector import RowCollector
-from rltui.parsers.console.column_tables import ColumnTable
-from rltui.parsers.console.counters import in_english, may_have_counter
-from rltui.parsers.console.dicts import take_named
-from rltui.parsers.console.loop_lines import LoopLine, is_move, loop_line, shape_of, total_of
-from rltui.parsers.console.loop_templates import LoopTemplates
-from rltui.parsers.console.metric_words import (
+from rltui.parsers.console.loops.column_tables import ColumnTable
+from rltui.parsers.console.loops.headings import Heading, Sections, heading_in, values_in
+from rltui.parsers.console.loops.loop_lines import LoopLine, is_move, loop_line, shape_of, total_of
+from rltui.parsers.console.loops.loop_templates import LoopTemplates
+from rltui.parsers.console.loops.position import Position
+from rltui.parsers.console.prefixes import message_in
+from rltui.parsers.console.text.counters import in_english, may_have_counter
+from rltui.parsers.console.text.metric_words import (
     mentions_a_metric,
     names_a_metric,
     names_an_objective,
     shows_learning,
     split_in,
 )
-from rltui.parsers.console.model_text import ModelText, reads_as_reasoning
-from rltui.parsers.console.pairs import MAX_LINE
-from rltui.parsers.console.position import Position
-from rltui.parsers.console.prefixes import message_in
+from rltui.parsers.console.text.model_text import ModelText, reads_as_reasoning
+from rltui.parsers.console.text.pairs import MAX_LINE
+from rltui.parsers.console.trainers.dicts import take_named
 
 MAX_HELD_VALUES = 200
 MAX_KEYS = 5000

@@ -14,12 +14,12 @@ from rltui.model.series import Floats, Ints
 from rltui.parsers.api import OFFSET, STEP, TIME, Column
 from rltui.parsers.common.rows import Block
 from rltui.parsers.console.collector import RowCollector
-from rltui.parsers.console.line_shapes import Lines, Shapes, Texts, with_numbers_masked
-from rltui.parsers.console.loop_templates import LoopTemplates, Template
-from rltui.parsers.console.loose_lines import LooseLines
-from rltui.parsers.console.pairs import MAX_LINE
+from rltui.parsers.console.loops.loop_templates import LoopTemplates, Template
+from rltui.parsers.console.loops.loose_lines import LooseLines
 from rltui.parsers.console.prefixes import PROCESS, time_in
 from rltui.parsers.console.step_hints import OUTER
+from rltui.parsers.console.text.line_shapes import Lines, Shapes, Texts, with_numbers_masked
+from rltui.parsers.console.text.pairs import MAX_LINE
 
 # Fewer lines are read faster one by one: of a template in a chunk, in the rest of the chunk, or in a row.
 FEWEST_LINES, FEWEST_LINES_LEFT, SHORTEST_BLOCK = 8, 64, 3

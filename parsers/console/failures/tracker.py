@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 
 from rltui.model.run_info import RunInfo
-from rltui.parsers.console.kills import Kill
+from rltui.parsers.console.failures.kills import Kill
 
-START = "Traceback (most recent call last)"
+TRACEBACK = "Traceback (most recent call last)"
 # Launchers print a lot as they shut down. After more lines than this, the job is still running.
 MAX_LINES_AFTER = 500
 MAX_REASON = 500

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rltui.model.series import Ints
-from rltui.parsers.console.line_shapes import LONGEST_TEXT, Lines, Shapes, with_digits_masked
+from rltui.parsers.console.text.line_shapes import LONGEST_TEXT, Lines, Shapes, with_digits_masked
 
 # With its digits masked.
 _BAR = re.compile(

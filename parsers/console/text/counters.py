@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from rltui.parsers.console.pairs import number_of
+from rltui.parsers.console.text.pairs import number_of
 
 _COUNT = r"(\d{1,3}(?:,\d{3})+(?!\d)|\d{1,15})"
 _PLACE = rf"[\s:=#\[(]*{_COUNT}(?:\s*(?:/|of)\s*{_COUNT})?(?!\.?\d)[\])]*"

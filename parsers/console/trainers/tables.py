@@ -8,7 +8,7 @@ from rltui.parsers.api import OFFSET, STEP
 from rltui.parsers.common.keys import step_rank
 from rltui.parsers.common.rows import Row
 from rltui.parsers.common.values import parse_number
-from rltui.parsers.console.metric_words import names_a_metric
+from rltui.parsers.console.text.metric_words import names_a_metric
 
 MAX_CELLS = 20_000
 BOX_CHARACTERS = frozenset("|│┃║╭┌┏╒╔├┡╞┣╠└╰╘┗╚")

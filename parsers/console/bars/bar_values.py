@@ -7,10 +7,10 @@ from functools import lru_cache
 
 from rltui.parsers.api import STEP
 from rltui.parsers.common.rows import Row
-from rltui.parsers.console.counters import counters_in
-from rltui.parsers.console.metric_words import names_an_objective
-from rltui.parsers.console.pairs import MAX_LINE, pairs_in
-from rltui.parsers.console.progress_bars import ProgressBar
+from rltui.parsers.console.bars.progress_bars import ProgressBar
+from rltui.parsers.console.text.counters import counters_in
+from rltui.parsers.console.text.metric_words import names_an_objective
+from rltui.parsers.console.text.pairs import MAX_LINE, pairs_in
 
 _OTHER_WORK = re.compile(
     r"\W*(?:epoch[\W\d]*)?(?:eval|val(?!ue)|test|sanity|infer|predict|generat|sampl|scor|load|download|process)",

@@ -1,0 +1,1 @@
+"""tqdm's progress bars: their counts, the values that they show, and their redraws."""

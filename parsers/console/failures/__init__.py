@@ -1,0 +1,1 @@
+"""Tracebacks and reports of a killed job."""

@@ -1,0 +1,1 @@
+"""What known trainers print: verl's lines, dicts, boxed tables and banners."""
