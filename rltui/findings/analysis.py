@@ -41,9 +41,12 @@ class RunAnalysis:
         self.roles = roles_of(run)
         self._is_rl = self.roles.kind in (POLICY_GRADIENT, CLASSIC_RL)
         self._curves: dict[str, Trend] = {}
+        self._points: dict[str, int] = {}
 
     def points(self, metric: str) -> int:
-        return len(self.run.series[metric].per_step)
+        if metric not in self._points:
+            self._points[metric] = len(self.run.series[metric].per_step)
+        return self._points[metric]
 
     def metrics(self, role: str, min_points: int = MIN_POINTS) -> list[str]:
         return [name for name in self.roles.by_role.get(role, ()) if self.points(name) >= min_points]

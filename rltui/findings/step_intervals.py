@@ -73,7 +73,10 @@ def find_rises(trend: Trend, min_rise: float, from_later_half: bool = False) -> 
         return []
     levels = trend.levels
     heights = levels - np.minimum.accumulate(levels)
-    largest = _interval_around(trend, int(heights.argmax()), min_rise, from_later_half)
+    peak = int(heights.argmax())
+    if heights[peak] <= min_rise:
+        return []
+    largest = _interval_around(trend, peak, min_rise, from_later_half)
     if largest and largest.ongoing:
         return [largest]
     latest = _interval_around(trend, len(trend) - 1, min_rise, from_later_half)
@@ -90,7 +93,7 @@ def find_factor_changes(
 ) -> list[Interval]:
     """Rises by a factor above 1, or falls by one below it. Values under `floor` count as the floor."""
     sign = 1 if factor > 1 else -1
-    logs = trend.with_values(sign * np.log(np.maximum(trend.values, max(floor, 1e-100))))
+    logs = trend.mapped(lambda values: sign * np.log(np.maximum(values, max(floor, 1e-100))))
     min_rise = abs(math.log(factor))
     rises = find_rises(logs, min_rise, from_later_half)
     return [

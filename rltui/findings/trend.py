@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -74,6 +75,13 @@ class Trend:
 
     def with_values(self, values: Floats, parts: int = 20) -> Trend:
         return Trend(self.steps, values, self.last_step, self.robust, parts, self.bin_size)
+
+    def mapped(self, function: Callable[[Floats], Floats]) -> Trend:
+        """By a monotonic function. A median is the same point after it, so the levels need no new sort."""
+        mapped = self.with_values(function(self.values))
+        if self.robust and len(self) >= self.window == mapped.window:
+            mapped.levels = function(self.levels)
+        return mapped
 
     def part(self, start: int, stop: int) -> Trend:
         steps = self.steps[start:stop]

@@ -36,6 +36,8 @@ def task_parts(analysis: RunAnalysis) -> list[str]:
 def format_reward(analysis: RunAnalysis) -> Iterator[Finding]:
     if (metric := analysis.reward) is None or "reward-part" not in analysis.roles.by_role:
         return
+    if not any(map(_FORMAT.search, (*analysis.roles.by_role["reward-part"], *analysis.metrics("accuracy")))):
+        return
     reward = analysis.trend(metric)
     parts = (*analysis.metrics("reward-part"), *analysis.metrics("accuracy")[:1])
     names = [name for name in parts if len(analysis.trend(name)) == len(reward)]
