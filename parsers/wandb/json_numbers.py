@@ -10,25 +10,12 @@ import numpy as np
 from rltui.model.series import Floats, Ints
 from rltui.parsers.common.byte_slices import Bytes, padded_slices
 
-# pyarrow reads twice as fast as msgspec, but takes 80 ms and 30 MB to import. So a process starts with
-# msgspec, and neither a first chart nor the few rows of a live run wait for that.
-NUMBERS_BEFORE_IMPORT = 200_000
-FEWEST_FOR_PYARROW = 2_000
+# pyarrow's cast is quicker, but with its import a long load gains 6% for 45 MB, and a sweep loses.
 _NUMBERS = msgspec.json.Decoder(list[float])
-_numbers_seen = 0
 
 
 def json_numbers(data: bytes, starts: Ints, sizes: Bytes) -> Floats:
-    """The texts come in the order of the data. Raises ValueError unless each is one number."""
-    global _numbers_seen
-    if len(starts) >= FEWEST_FOR_PYARROW:
-        _numbers_seen += len(starts)
-        if _numbers_seen > NUMBERS_BEFORE_IMPORT:
-            return _with_pyarrow(data, starts, sizes)
-    return _with_msgspec(data, starts, sizes)
-
-
-def _with_msgspec(data: bytes, starts: Ints, sizes: Bytes) -> Floats:
+    """Raises ValueError unless each text is one number."""
     cells = padded_slices(data, starts, sizes).view(np.uint8)
     cells |= _fills(cells.shape[1]).take(sizes, axis=0)
     try:
@@ -46,17 +33,3 @@ def _with_msgspec(data: bytes, starts: Ints, sizes: Bytes) -> Floats:
 def _fills(width: int) -> Bytes:
     """Row n pads a text of n bytes into a member of a JSON array."""
     return np.triu(np.frombuffer(b",".rjust(width) * width, np.uint8).reshape(width, width))
-
-
-def _with_pyarrow(data: bytes, starts: Ints, sizes: Bytes) -> Floats:
-    """Copies nothing: the data is taken for an array of texts, in which those between numbers are null."""
-    import pyarrow
-
-    bounds = np.empty(2 * len(starts), np.int32)
-    bounds[::2], bounds[1::2] = starts, starts + sizes
-    every_other = b"\x55" * (len(bounds) // 8 + 1)
-    buffers = list(map(pyarrow.py_buffer, (every_other, bounds, data)))
-    texts = pyarrow.Array.from_buffers(pyarrow.binary(), len(bounds) - 1, buffers)
-    # The default pool reserves 1 GB of address space.
-    numbers = texts.cast(pyarrow.float64(), memory_pool=pyarrow.system_memory_pool())
-    return np.frombuffer(numbers.buffers()[1], np.float64, len(numbers))[::2]

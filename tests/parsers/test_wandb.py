@@ -22,7 +22,6 @@ from rltui.loading.log_reader import LogReader
 from rltui.parsers.api import SYSTEM, TIME, ParseProblem, UnreadableFile
 from rltui.parsers.common import blocks as wandb_blocks
 from rltui.parsers.registry import detect
-from rltui.parsers.wandb import json_numbers
 from rltui.parsers.wandb.decoder import WandbDecoder
 from tests.support import points, read_run, write
 
@@ -120,21 +119,11 @@ def test_rows_of_any_shape_and_any_split(seed: int) -> None:
     assert cells(decode(data, rng.sample(range(len(data)), 40))[""]) == expected
 
 
-@pytest.mark.parametrize("odd", [b"1", b"1,2", b"1x", b"-0.0", b"1e999", b"4e-324", b"1" * 31])
-def test_pyarrow_reads_the_numbers_that_msgspec_reads(odd: bytes, monkeypatch: pytest.MonkeyPatch) -> None:
-    rng = random.Random(0)
-    rows = [
-        row(a=rng.uniform(-1, 1) * 10.0 ** rng.randint(-30, 30), b=rng.getrandbits(70)) for _ in range(99)
-    ]
-    data = file_of([*rows, field(HISTORY, nested(["a"], field(16, odd)))])
-    results = []
-    for limit in (10**9, 1):
-        monkeypatch.setattr(json_numbers, "FEWEST_FOR_PYARROW", limit)
-        monkeypatch.setattr(json_numbers, "NUMBERS_BEFORE_IMPORT", 0)
-        table = decode(data)[""]
-        results.append((repr(cells(table)), table.problems))
-    assert results[0] == results[1]
-    assert bool(table.problems) == (odd in (b"1,2", b"1x"))
+@pytest.mark.parametrize("odd", [b"1,2", b"1x", b"1\0"])
+def test_a_value_that_only_begins_as_a_number_costs_itself(odd: bytes) -> None:
+    table = decode(file_of([row(a=0.5), field(HISTORY, nested(["a"], field(16, odd))), row(a=2)]))[""]
+    assert cells(table) == {"a": {0: 0.5, 2: 2}}
+    assert [*table.problems] == ["a value cannot be read"]
 
 
 @pytest.mark.parametrize("seed", range(8))
