@@ -28,6 +28,8 @@ WORKER_MODULE = "rltui.loading.worker"
 MAX_WORKERS = 4
 NICENESS = 5
 START_SECONDS = 1.0
+# Workers that run send far more often. What the parent reads in their place is not cached.
+OVERDUE_SECONDS = 0.4
 SILENT_SECONDS = 15.0
 TASK_BYTES = 4
 
@@ -92,7 +94,8 @@ class WorkerPool:
             return [(self.waiting.pop(task), WorkerResult(task)) for task in list(self.waiting)]
         ready = cast("list[Connection]", wait(list(self._workers), seconds))
         self._silent_for = 0.0 if ready else self._silent_for + seconds
-        is_overdue = seconds and not ready and time.monotonic() > self._started_at + START_SECONDS
+        has_started = time.monotonic() > self._started_at + START_SECONDS
+        is_overdue = seconds and has_started and self._silent_for > OVERDUE_SECONDS
         if is_overdue and len(self.waiting) > len(self._workers):
             # On a busy machine the low-priority workers hardly run, so the parent takes a file too.
             task = take_task(self._task_pipe)
