@@ -46,9 +46,8 @@ class _BatchBuilder:
     def build(self, records: Records, problems: list[ParseProblem]) -> list[Batch]:
         for place, record in records:
             if opening := _OPENING.match(record):
-                if (
-                    size := opening[1]
-                ) is None:  # two records in three are summaries, which repeat the history
+                # Two records in three are summaries, which repeat the history.
+                if (size := opening[1]) is None:
                     continue
                 body = record[opening.end() :]
                 if len(body) == _varint(size):
