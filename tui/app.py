@@ -209,7 +209,7 @@ class RltuiApp(TerminalApp):
             case AppCommand.RECONNECT:
                 self._reconnect()
             case request:
-                self._dialogs.open(request)
+                self._dialogs.show(request)
         self._draw_soon()
         self._pacing.note_key()
         if self._update_due and not self._update_pause:

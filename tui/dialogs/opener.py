@@ -21,7 +21,7 @@ class DialogOpener:
         """The one that is open. Unlike the other dialogs, it is a line of the main screen."""
         return self._prompt if self._prompt and self._prompt.is_open else None
 
-    def open(self, request: AppCommand | ShowMenu | AskText) -> None:
+    def show(self, request: AppCommand | ShowMenu | AskText) -> None:
         app = self._app
         app.free_closed_dialogs()
         if isinstance(request, ShowMenu):
