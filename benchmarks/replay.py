@@ -17,7 +17,7 @@ import click
 from msgspec.structs import replace as replace_fields
 
 from benchmarks.accuracy import FOLDERS
-from rltui.cli.check_follow import stopping_findings
+from rltui.cli.check.follow import stopping_findings
 from rltui.findings.checker import check_run
 from rltui.findings.finding import CRITICAL, SEVERITIES, WARNING, CheckResult, Finding
 from rltui.loading.loader import read_once

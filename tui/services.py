@@ -26,7 +26,7 @@ from rltui.tui.tabs.box import run_on_shown_box
 from rltui.tui.tabs.registry import current_tab
 
 if TYPE_CHECKING:
-    from rltui.annotations.changes import Change
+    from rltui.annotations.changes import AnnotationChange
     from rltui.notify.command import NotifyCommand
     from rltui.notify.events import Event
 
@@ -97,7 +97,7 @@ class Services:
         if catalog.progress is None:
             self.measurer.request(catalog.runs, members_of(*data.shown_runs))
 
-    def annotate(self, change: Change, notice: str) -> None:
+    def annotate(self, change: AnnotationChange, notice: str) -> None:
         """The notice is shown once the change is saved."""
         self.follower.annotations.save(change, partial(self._report_saving, notice))
 

@@ -21,7 +21,7 @@ ROWS_PER_BATCH = 1000
 _NUMBER_TYPES = frozenset({float, int, bool})
 
 
-class Block(NamedTuple):
+class ColumnBlock(NamedTuple):
     """Rows that are columns already, and their places among all rows."""
 
     rows: Ints
@@ -33,7 +33,7 @@ def rows_to_batches(rows: Sequence[Row], rules: RowRules) -> list[Batch]:
     return rules.apply(_RowFlattener(rows).table) if rows else []
 
 
-def rows_to_batch(rows: Sequence[Row], blocks: Sequence[Block] = ()) -> Batch:
+def rows_to_batch(rows: Sequence[Row], blocks: Sequence[ColumnBlock] = ()) -> Batch:
     """For formats whose rows are known to be of one run, and not in long form."""
     return RowRules(one_run=True).apply(_RowFlattener(rows, blocks).table)[0]
 
@@ -48,7 +48,7 @@ def document_batches(rows: Sequence[Row], one_run: bool = False) -> Iterator[Bat
 class _RowFlattener:
     """Rows with the same keys are converted together, a column at a time."""
 
-    def __init__(self, rows: Sequence[Row], blocks: Sequence[Block] = ()) -> None:
+    def __init__(self, rows: Sequence[Row], blocks: Sequence[ColumnBlock] = ()) -> None:
         count = len(rows) + sum(len(block.rows) for block in blocks)
         numbers: Sequence[int] = range(count)
         if blocks:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from rltui.model.run_info import RunInfo
 from rltui.parsers.api import OFFSET, STEP, TIME, Batch, ParseProblem
 from rltui.parsers.common.keys import step_rank
-from rltui.parsers.common.rows import Block, Row, rows_to_batch
+from rltui.parsers.common.rows import ColumnBlock, Row, rows_to_batch
 from rltui.parsers.console.bars.progress_bars import ProgressBar
 from rltui.parsers.console.evidence import Evidence
 from rltui.parsers.console.failures.tracker import FailureTracker
@@ -30,7 +30,7 @@ class RowCollector:
         self.count = 0  # of the rows found, held back or not
         self.reads_bars = True  # until lines are seen to report the same training
         self._rows: list[Row] = []
-        self._blocks: list[Block] = []
+        self._blocks: list[ColumnBlock] = []
         self._rows_in_blocks = 0
         self._problems: list[ParseProblem] = []
         self._given_info = RunInfo()
@@ -70,7 +70,7 @@ class RowCollector:
             self.failures.forget()
         return first
 
-    def add_blocks(self, blocks: Iterable[Block]) -> None:
+    def add_blocks(self, blocks: Iterable[ColumnBlock]) -> None:
         self._blocks.extend(blocks)
 
     def add_from_bar(self, row: Row, offset: int) -> None:

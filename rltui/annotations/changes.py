@@ -13,7 +13,7 @@ from rltui.annotations.stored import NOTE_SEPARATOR, Annotation, Annotations, co
 from rltui.model.run import Run
 
 
-class Change(NamedTuple):
+class AnnotationChange(NamedTuple):
     """None leaves a field as it is."""
 
     runs: Sequence[Run]
@@ -25,7 +25,7 @@ class Change(NamedTuple):
     joined: bool | None = None
 
 
-def with_change(annotations: Annotations, change: Change) -> Annotations:
+def with_change(annotations: Annotations, change: AnnotationChange) -> Annotations:
     index, join = AnnotationIndex(annotations), os.urandom(8).hex()
     replaced: set[int] = set()
     old_joins: set[str] = set()
@@ -59,7 +59,7 @@ def _with_logs_of(run: Run, annotation: Annotation) -> Annotation:
     return replace(annotation, logs=tuple(logs.values()))
 
 
-def _changed(old: Annotation, change: Change, run: Run) -> Annotation:
+def _changed(old: Annotation, change: AnnotationChange, run: Run) -> Annotation:
     removed = {tag.lower() for tag in change.remove_tags}
     note = old.note
     if change.note is not None:

@@ -16,7 +16,7 @@ from rltui.storage.files import error_text, read_bytes, stamp_of
 from rltui.storage.locked_file import rewrite_locked
 
 if TYPE_CHECKING:
-    from rltui.annotations.changes import Change
+    from rltui.annotations.changes import AnnotationChange
     from rltui.annotations.stored import Annotations
 
 HUNG_SECONDS = 2.0
@@ -53,7 +53,7 @@ class AnnotationStore:
         if not self._tasks:
             self._submit(self._read)
 
-    def save(self, change: Change, on_done: Callable[[str | None], object]) -> None:
+    def save(self, change: AnnotationChange, on_done: Callable[[str | None], object]) -> None:
         """Returns at once. `on_done` is given None, or why nothing was saved."""
         self._submit(partial(self._write, change, on_done))
 
@@ -101,7 +101,7 @@ class AnnotationStore:
         except UnusableFile as error:
             return self.annotations, str(error)
 
-    def _write(self, change: Change, on_done: Callable[[str | None], object]) -> None:
+    def _write(self, change: AnnotationChange, on_done: Callable[[str | None], object]) -> None:
         from rltui.annotations.changes import with_change
         from rltui.annotations.stored import decode, encode
 

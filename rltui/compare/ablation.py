@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from rltui.compare.group_keys import Group, split_runs, value_identity
-from rltui.compare.welch import Estimate, p_value
+from rltui.compare.welch import SampleMean, p_value
 from rltui.metrics.equivalents import equivalent_metric, shared_role
 from rltui.metrics.headline import headline, headline_window
 from rltui.metrics.roles import roles_of
@@ -40,7 +40,7 @@ class AblationRow(NamedTuple):
     metric: str | None
     direction: int
     levels: tuple[RunLevel, ...]  # of the runs that count
-    estimate: Estimate
+    estimate: SampleMean
     is_comparable: bool  # it has the table's metric, not one of its own
     is_baseline: bool = False
     difference: float | None = None  # from its baseline's mean
@@ -147,7 +147,7 @@ def _levels(curves: Mapping[Run, Series], step: float | None) -> tuple[RunLevel,
     return tuple(levels)
 
 
-def _estimates(levels: Sequence[Sequence[RunLevel]]) -> list[Estimate]:
+def _estimates(levels: Sequence[Sequence[RunLevel]]) -> list[SampleMean]:
     import pandas as pd
 
     groups = [place for place, own in enumerate(levels) for _ in own]
@@ -155,7 +155,7 @@ def _estimates(levels: Sequence[Sequence[RunLevel]]) -> list[Estimate]:
     by_group = values.groupby(level=0)
     means, deviations = by_group.mean().to_dict(), by_group.std().to_dict()
     return [
-        Estimate(len(own), means.get(place), None if math.isnan(std) else std)
+        SampleMean(len(own), means.get(place), None if math.isnan(std) else std)
         for place, own in enumerate(levels)
         for std in [deviations.get(place, math.nan)]
     ]

@@ -10,13 +10,13 @@ import numpy as np
 _SLICES = 2000
 
 
-class Estimate(NamedTuple):
+class SampleMean(NamedTuple):
     n: int
     mean: float | None = None  # None without runs
     std: float | None = None  # the sample deviation; None for fewer than two runs
 
 
-def p_value(a: Estimate, b: Estimate) -> float | None:
+def p_value(a: SampleMean, b: SampleMean) -> float | None:
     """Two-sided. None unless each side has two runs."""
     if a.mean is None or b.mean is None or a.std is None or b.std is None:
         return None

@@ -1,6 +1,6 @@
 """Annotates runs as the app does."""
 
-from rltui.annotations.changes import Change
+from rltui.annotations.changes import AnnotationChange
 from rltui.annotations.store import AnnotationStore
 from tests.support import cli_json, read
 
@@ -12,7 +12,7 @@ def noisy_rows(last, first=1, seed=1):
 def save(runs, **fields):
     """Returns why it was not saved, or None."""
     store, results = AnnotationStore(), []
-    store.save(Change(runs, **fields), results.append)
+    store.save(AnnotationChange(runs, **fields), results.append)
     store.wait(30)
     (fault,) = results
     return fault

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from rltui.cli.check_report import report_lines
+from rltui.cli.check.report import report_lines
 from rltui.findings.finding import CheckResult, Diagnosis, Finding
 from rltui.loading.loader import read_once
 from rltui.model.run import LoadOptions

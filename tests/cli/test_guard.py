@@ -13,8 +13,8 @@ from pathlib import Path
 import pytest
 
 from benchmarks.writers.wandb_file import EXIT, HISTORY, field, framed, item, whole
-from rltui.cli import check_follow
-from rltui.cli.job_progress import NewRuns
+from rltui.cli.check import follow as check_follow
+from rltui.cli.check.job_progress import NewRuns
 from rltui.findings.finding import SEVERITIES
 from rltui.model.run import RowArrivals
 from tests.findings.example_runs import grpo

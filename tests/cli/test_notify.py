@@ -13,7 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from rltui.cli import check_events, check_follow
+from rltui.cli.check import events as check_events
+from rltui.cli.check import follow as check_follow
 from rltui.notify import command
 from tests.findings.example_runs import grpo
 from tests.support import aged, append, jsonl_text, run_cli, strict_json, write, write_jsonl

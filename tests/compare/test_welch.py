@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from rltui.compare.welch import Estimate, p_value
+from rltui.compare.welch import SampleMean, p_value
 
 
 @pytest.mark.parametrize(
@@ -13,15 +13,15 @@ from rltui.compare.welch import Estimate, p_value
 )
 def test_critical_values(freedom, t, p):
     """With no spread on one side, the other alone gives the degrees of freedom."""
-    noisy = Estimate(freedom + 1, t, math.sqrt(freedom + 1))
-    assert p_value(noisy, Estimate(3, 0, 0)) == pytest.approx(p, rel=1e-4)
+    noisy = SampleMean(freedom + 1, t, math.sqrt(freedom + 1))
+    assert p_value(noisy, SampleMean(3, 0, 0)) == pytest.approx(p, rel=1e-4)
 
 
 def test_both_sides_add_degrees_of_freedom():
-    assert p_value(Estimate(2, 0, 1), Estimate(2, 3, 1)) == pytest.approx(1 - 3 / math.sqrt(11))
+    assert p_value(SampleMean(2, 0, 1), SampleMean(2, 3, 1)) == pytest.approx(1 - 3 / math.sqrt(11))
 
 
 def test_one_run_cannot_tell_and_equal_runs_can():
-    assert p_value(Estimate(1, 5), Estimate(3, 0, 1)) is None
-    assert p_value(Estimate(3, 1, 0), Estimate(3, 0, 0)) == 0
-    assert p_value(Estimate(3, 0.1 + 0.2, 0), Estimate(3, 0.3, 0)) == 1
+    assert p_value(SampleMean(1, 5), SampleMean(3, 0, 1)) is None
+    assert p_value(SampleMean(3, 1, 0), SampleMean(3, 0, 0)) == 0
+    assert p_value(SampleMean(3, 0.1 + 0.2, 0), SampleMean(3, 0.3, 0)) == 1

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from rltui.annotations.changes import Change
+from rltui.annotations.changes import AnnotationChange
 from rltui.assembly.joined_runs import in_launch_order
 from rltui.display.annotations import shared_tags
 from rltui.model.run import Run
@@ -90,7 +90,7 @@ def _ask_for_tags(data: ScreenData, runs: Sequence[Run]) -> AskText:
         added = tuple(tag for tag in kept if tag not in before)
         removed = (*(tag for tag in before if tag not in kept), *(tag for minus, tag in typed if minus))
         notice = f"saved the tags of {_called(runs)}" + (f"; / tag={added[0]} filters by it" if added else "")
-        return Annotate(Change(runs, added, removed), data.view, notice)
+        return Annotate(AnnotationChange(runs, added, removed), data.view, notice)
 
     return AskText(
         "Tags",
@@ -118,7 +118,7 @@ def _ask_for_note(data: ScreenData, runs: Sequence[Run]) -> AskText:
         if len(text) > MAX_NOTE:
             return TextError(f"a note has at most {MAX_NOTE:,} characters", MAX_NOTE, len(text))
         notice = f"{'saved' if text.strip() else 'removed'} the note on {_called(runs)}"
-        return Annotate(Change(runs, note=text.strip()), data.view, notice)
+        return Annotate(AnnotationChange(runs, note=text.strip()), data.view, notice)
 
     return AskText("Note", accept, runs[0].note or "", f"on {_called(runs)}; an empty line removes it")
 
@@ -134,7 +134,7 @@ def _ask_for_name(data: ScreenData, runs: Sequence[Run]) -> AskText:
             name in one.names for one in data.catalog.runs if one.id != run.id
         ):
             return TextError("another run has this name", 0, len(text))
-        change = Change(runs, name="" if name == run.original_name else name)
+        change = AnnotationChange(runs, name="" if name == run.original_name else name)
         return Annotate(change, data.view, f"{run.name} is now called {name}")
 
     return AskText("Name", accept, run.name, f"ctrl+u clears; an empty line brings back {run.original_name}")
@@ -143,7 +143,7 @@ def _ask_for_name(data: ScreenData, runs: Sequence[Run]) -> AskText:
 def _hide(data: ScreenData, runs: Sequence[Run], hidden: bool) -> Annotate:
     view, ids = data.view, {run.id for run in runs}
     if not hidden:
-        return Annotate(Change(runs, hidden=False), view, f"{_called(runs)}: no longer hidden")
+        return Annotate(AnnotationChange(runs, hidden=False), view, f"{_called(runs)}: no longer hidden")
     if data.run and not view.runs.shows_hidden:
         row = data.runs.index(data.run)
         nearest = (*data.runs[row:], *reversed(data.runs[:row]))
@@ -152,7 +152,9 @@ def _hide(data: ScreenData, runs: Sequence[Run], hidden: bool) -> Annotate:
         )
         overlay = tuple(one for one in view.runs.overlay if one not in ids)
         view = view.with_runs(highlighted=next(staying, None), overlay=overlay)
-    return Annotate(Change(runs, hidden=True), view, f"hid {_called(runs)}; t shows hidden runs again")
+    return Annotate(
+        AnnotationChange(runs, hidden=True), view, f"hid {_called(runs)}; t shows hidden runs again"
+    )
 
 
 def _toggle_hidden_runs(data: ScreenData) -> View:
@@ -185,10 +187,10 @@ def _join(data: ScreenData, runs: Sequence[Run]) -> Annotate:
         baseline=old.baseline and joined.get(old.baseline, old.baseline),
     )
     notice = f"joined {', then '.join(part.name for part in parts)}; t undoes it"
-    return Annotate(Change(runs, joined=True), view, notice)
+    return Annotate(AnnotationChange(runs, joined=True), view, notice)
 
 
 def _undo_join(data: ScreenData, runs: Sequence[Run]) -> Annotate:
     return Annotate(
-        Change(runs, joined=False), data.view, f"{runs[0].name} is {len(runs[0].parts)} runs again"
+        AnnotationChange(runs, joined=False), data.view, f"{runs[0].name} is {len(runs[0].parts)} runs again"
     )

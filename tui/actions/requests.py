@@ -11,7 +11,7 @@ from rltui.tui.state.screen_data import ScreenData
 from rltui.tui.state.view import View
 
 if TYPE_CHECKING:
-    from rltui.annotations.changes import Change
+    from rltui.annotations.changes import AnnotationChange
 
 
 class AppCommand(Enum):
@@ -40,7 +40,7 @@ class OpenTable(NamedTuple):
 
 
 class Annotate(NamedTuple):
-    change: Change
+    change: AnnotationChange
     view: View
     notice: str  # shown once the change is saved
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from rltui.model.series import Floats, Ints
 from rltui.parsers.api import OFFSET, STEP, TIME, Column
-from rltui.parsers.common.rows import Block
+from rltui.parsers.common.rows import ColumnBlock
 from rltui.parsers.console.collector import RowCollector
 from rltui.parsers.console.loops.loop_templates import LoopTemplates, Template
 from rltui.parsers.console.loops.loose_lines import LooseLines
@@ -103,7 +103,7 @@ class LoopBlocks:
         self._rows[start:end] = np.arange(first_row, first_row + end - start)
         return True
 
-    def columns(self) -> Iterator[Block]:
+    def columns(self) -> Iterator[ColumnBlock]:
         """The rows that were read, by template."""
         for _, places, all_columns in self._matches:
             was_read = np.flatnonzero(self._rows.take(places) >= 0)
@@ -112,7 +112,9 @@ class LoopBlocks:
             offsets = self._step_offsets.take(places)
             np.add(columns[STEP], offsets, out=columns[STEP], where=offsets != 0)
             columns.setdefault("epoch", self._epochs.take(places))
-            yield Block(rows, {key: column for key in columns if (column := _known(columns[key], rows))})
+            yield ColumnBlock(
+                rows, {key: column for key in columns if (column := _known(columns[key], rows))}
+            )
 
 
 def _known(values: Floats, rows: Ints) -> Column | None:

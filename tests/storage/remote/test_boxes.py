@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import rltui
-from rltui.cli.job_progress import is_silent
+from rltui.cli.check.job_progress import is_silent
 from rltui.findings.rules.crash_and_stall import stalled
 from rltui.loading.loader import Loader
 from rltui.loading.remote_paths import local_paths

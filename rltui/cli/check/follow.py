@@ -9,10 +9,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from rltui.cli.check_events import GuardEvents, SweepEnd
-from rltui.cli.check_links import LinkReports
+from rltui.cli.check.events import GuardEvents, SweepEnd
+from rltui.cli.check.job_progress import GuardJobs, NewRuns, is_silent, may_go_on, without_failure
+from rltui.cli.check.links import LinkReports
 from rltui.cli.formulas import FollowedFormulas
-from rltui.cli.job_progress import GuardJobs, NewRuns, is_silent, may_go_on, without_failure
 from rltui.cli.options import RunSource
 from rltui.cli.output import as_typed, warn
 from rltui.cli.where import FollowedFilter, matching_with_measures

@@ -9,8 +9,8 @@ from typing import Any
 
 import click
 
-from rltui.cli.check_follow import RunWatcher
-from rltui.cli.check_report import partial_reading_lines, report_lines
+from rltui.cli.check.follow import RunWatcher
+from rltui.cli.check.report import partial_reading_lines, report_lines
 from rltui.cli.formula_options import alert_option
 from rltui.cli.formulas import report_mistakes
 from rltui.cli.json_output import diagnosis_json, finding_json, print_json, runs_json, step_value

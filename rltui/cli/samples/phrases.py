@@ -10,7 +10,7 @@ from rltui.cli.json_output import print_json, step_value
 from rltui.cli.options import StepRange
 from rltui.cli.output import print_lines, terminal_width, warn
 from rltui.cli.reading import Progress
-from rltui.cli.sample_chunks import report_sample_problems, step_bounds
+from rltui.cli.samples.chunks import report_sample_problems, step_bounds
 from rltui.display.phrases import legend, phrase_table
 from rltui.samples.chunks import Problems
 from rltui.samples.phrases.result import PhraseList

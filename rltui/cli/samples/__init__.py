@@ -13,9 +13,9 @@ from rltui.cli.json_output import json_line, print_json, print_json_list
 from rltui.cli.options import RunSource, StepRange, json_option, reads_runs, steps_option
 from rltui.cli.output import print_lines, terminal_width, warn
 from rltui.cli.reading import report_problems
-from rltui.cli.sample_chunks import ALL_STEPS, chunks_within, is_within
-from rltui.cli.sample_json import sample_json
-from rltui.cli.sample_search import chosen_run, is_sample_file
+from rltui.cli.samples.chunks import ALL_STEPS, chunks_within, is_within
+from rltui.cli.samples.json_output import sample_json
+from rltui.cli.samples.run_choice import chosen_run, is_sample_file
 from rltui.display.samples import HOW_TO_LOG, PromptPrinter, message_lines, score_text, split_counts
 from rltui.model.catalog import Catalog
 from rltui.model.remote_path import shown_path
@@ -60,9 +60,9 @@ def command(
     if step is not None and (pattern is not None or steps != ALL_STEPS):
         raise click.UsageError("--step cannot go with --grep or --steps; for one step, write --steps N:N")
     if pattern is not None:
-        from rltui.cli import sample_grep
+        from rltui.cli.samples import grep
 
-        sample_grep.check(pattern)
+        grep.check(pattern)
     reported: tuple[Path, ...] = ()  # files whose problems were printed when the run was read
     if name is None and all(map(is_sample_file, source.paths)):
         name, sources = shown_path(source.paths[0]), SampleSources(tuple(map(absolute_path, source.paths)))
@@ -70,12 +70,12 @@ def command(
         run = chosen_run(source, name)
         name, sources, reported = run.name, sources_of(run), () if run.consoles else run.files
     if phrases:
-        from rltui.cli.sample_phrases import print_phrases
+        from rltui.cli.samples.phrases import print_phrases
 
         print_phrases(sources, steps, reported, as_json)
         return
     if pattern is not None:
-        if not sample_grep.grep(chunks_within(sources, steps, reported), pattern, as_json).total:
+        if not grep.grep(chunks_within(sources, steps, reported), pattern, as_json).total:
             warn(_no_samples(name, steps))
         return
     near = math.inf if step is None else step

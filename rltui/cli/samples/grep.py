@@ -11,7 +11,7 @@ import numpy as np
 
 from rltui.cli.json_output import json_line, print_json_list, step_value
 from rltui.cli.output import fail, print_lines, terminal_width
-from rltui.cli.sample_json import sample_json
+from rltui.cli.samples.json_output import sample_json
 from rltui.display.matches import escaping_advice, excerpt, share_text, step_table
 from rltui.samples.columns import SampleChunk
 from rltui.samples.match_counts import MatchCounts
