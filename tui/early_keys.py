@@ -16,10 +16,10 @@ _NAMES = {b" ": "space", b"\x1b[A": "up", b"\x1b[B": "down", b"\x1b[C": "right",
 _KEY = re.compile(rb"[ -~]|\x1b\[[A-D]")
 
 
-def read_typed(wait: float) -> bytes:
-    """A terminal that has gone is left for the app to notice."""
+def read_typed(wait: float, wake: int) -> bytes:
+    """The pipe `wake` can end the wait. A terminal that has gone is left for the app to notice."""
     with suppress(OSError):
-        if select.select([INPUT], [], [], wait)[0]:
+        if INPUT in select.select([INPUT, wake], [], [], wait)[0]:
             return os.read(INPUT, 4096)
     return b""
 

@@ -33,8 +33,8 @@ _TEXTUAL_SETTINGS = {
     "TEXTUAL_DISABLE_KITTY_KEY": "1",
     "ESCDELAY": "50",
 }
-# While Textual is imported, its end and new runs are looked for this often.
-IMPORT_POLL_SECONDS = 0.005
+# While Textual is imported, new runs are looked for this often.
+IMPORT_POLL_SECONDS = 0.04
 # The longest that the loader waits for the screen before it goes on.
 LOADER_PAUSE_SECONDS = 0.03
 # The longest that the start waits for the saved view.
@@ -78,16 +78,18 @@ def _import_app(state: AppState, follower: Follower, frames: FirstFrames) -> byt
     state.update(size=tuple(shutil.get_terminal_size()))
     frames.paint(painted := state.data)
     typed, catalog = b"", None
-    app_import = BackgroundImport("rltui.tui.app")
+    ended, ending = os.pipe()
+    app_import = BackgroundImport("rltui.tui.app", partial(os.close, ending))
     app_import.start()
     while not app_import.is_done:
-        typed += read_typed(IMPORT_POLL_SECONDS)
+        typed += read_typed(IMPORT_POLL_SECONDS, ended)
         # More rows for charts that already show can wait: drawing them would delay the keys.
         if follower.catalog is not catalog and (not state.data.page or follower.catalog.progress is None):
             state.set_catalog(catalog := follower.catalog)
         typed = apply_keys(state, typed)
         if state.data is not painted:
             frames.paint(painted := state.data)
+    os.close(ended)
     return typed
 
 

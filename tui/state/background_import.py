@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 
 class BackgroundImport:
-    def __init__(self, module: str, on_done: Callable[[], object] = lambda: None) -> None:
+    def __init__(self, module: str, on_done: Callable[[], object]) -> None:
         self._module, self._on_done = module, on_done
         self._is_started = self.is_done = False
 
