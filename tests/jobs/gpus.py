@@ -3,6 +3,7 @@
 import ctypes
 import shutil
 import subprocess
+import threading
 from pathlib import Path
 
 import pynvml
@@ -30,6 +31,10 @@ def nvml_library(tmp_path_factory):
 @pytest.fixture
 def set_gpus(nvml_library, tmp_path_factory, monkeypatch):
     """Takes a `gpu(...)` for each GPU of this process and of those that it starts."""
+    # An earlier test's last reading would find no GPU yet, and conclude that there is no driver.
+    for thread in threading.enumerate():
+        if thread.name in ("rltui-box", "rltui-gpus"):
+            thread.join(10)
     state = tmp_path_factory.mktemp("gpus") / "state"
 
     def write(*lines):
