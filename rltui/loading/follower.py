@@ -124,11 +124,14 @@ class Follower:
         next_publish = time.monotonic() + FIRST_PUBLISH_SECONDS
         next_poll = time.monotonic() + POLL_SECONDS
         turn_ends = polled_at = 0.0
+        is_first = True
         while not self._stopped.is_set():
             busy = loader.advance()
             now = time.monotonic()
             changed = loader.changed or loader.annotations.changed or self._watchdog.hung is not self._hung
-            if changed and (not busy or now >= next_publish):
+            # Workers take long to start, so the first chart shows what was read before them.
+            if changed and (not busy or now >= next_publish or (is_first and loader.has_workers)):
+                is_first = False
                 self._publish(self._take_catalog())
                 next_publish = time.monotonic() + self._pause_after_publishing(time.monotonic() - now)
             if now >= next_poll:

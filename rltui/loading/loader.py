@@ -64,6 +64,10 @@ class Loader:
         """Since the last catalog."""
         return self._changed or self._contents.changed
 
+    @property
+    def has_workers(self) -> bool:
+        return self._queue.has_workers
+
     def close(self) -> None:
         self._queue.close()
 

@@ -51,6 +51,10 @@ class ReadQueue:
         done = self._finished_bytes + sum(log.done_bytes for log in self._started)
         return min(1.0, done / max(1, self._all_bytes))
 
+    @property
+    def has_workers(self) -> bool:
+        return self._pool is not None
+
     def add(self, log: LogReader) -> None:
         if log not in self._members:
             self._members.add(log)

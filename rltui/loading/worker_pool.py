@@ -28,6 +28,8 @@ WORKER_MODULE = "rltui.loading.worker"
 MAX_WORKERS = 4
 NICENESS = 5
 START_SECONDS = 1.0
+# For this long the workers leave the app a core, to draw its first chart.
+FIRST_CHART_SECONDS = 0.12
 # Workers that run send far more often. What the parent reads in their place is not cached.
 OVERDUE_SECONDS = 0.4
 SILENT_SECONDS = 15.0
@@ -59,12 +61,17 @@ class WorkerPool:
         self.waiting = dict(enumerate(logs[: os.write(write_end, tasks) // TASK_BYTES]))
         os.close(write_end)
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        paths = b"\0".join(os.fsencode(log.path) for log in self.waiting.values())
-        with suppress(OSError):  # if no process can be started, `receive` hands the logs back
-            for _ in range(min(MAX_WORKERS, cores, len(self.waiting))):
-                self._start_worker(paths, final)
+        self._paths = b"\0".join(os.fsencode(log.path) for log in self.waiting.values())
+        self._final, self._unstarted = final, min(MAX_WORKERS, cores, len(self.waiting))
+        self._start_workers(self._unstarted if final else min(self._unstarted, max(1, cores - 1)))
         self._silent_for = 0.0
         self._started_at = time.monotonic()
+
+    def _start_workers(self, count: int) -> None:
+        self._unstarted -= count
+        with suppress(OSError):  # if no process can be started, `receive` hands the logs back
+            for _ in range(count):
+                self._start_worker(self._paths, self._final)
 
     def _start_worker(self, paths: bytes, final: bool) -> None:
         read_end, write_end = os.pipe()
@@ -89,6 +96,8 @@ class WorkerPool:
         threading.Thread(target=_write_and_close, args=(worker.stdin, paths), daemon=True).start()
 
     def receive(self, seconds: float) -> list[tuple[LogReader, WorkerResult]]:
+        if self._unstarted and time.monotonic() > self._started_at + FIRST_CHART_SECONDS:
+            self._start_workers(self._unstarted)
         # If the workers have died or hang in a read, the parent takes their files and can report why.
         if not self._workers or self._silent_for > SILENT_SECONDS:
             return [(self.waiting.pop(task), WorkerResult(task)) for task in list(self.waiting)]
@@ -115,6 +124,7 @@ class WorkerPool:
         return received
 
     def close(self) -> None:
+        self._unstarted = 0
         os.close(self._task_pipe)
         for connection, worker in list(self._workers.items()):
             worker.kill()

@@ -14,6 +14,7 @@ import pytest
 from rltui.loading import read_queue
 from rltui.loading.cached_rows import CachedSource
 from rltui.loading.file_accounts import all_accounts
+from rltui.loading.follower import Follower
 from rltui.loading.loader import Loader, read_once
 from rltui.loading.log_reader import LogReader
 from rltui.loading.worker_pool import WorkerPool
@@ -65,6 +66,29 @@ def test_workers_read_what_the_parent_would_and_following_goes_on(logs, monkeypa
         file.write('{"step": 40000, "loss": 0}\n')
     loader.start_poll()
     assert max(run.last_step for run in loader.read_all().runs) == 40_000
+
+
+def test_the_first_run_is_shown_without_waiting_for_the_workers(logs, monkeypatch):
+    monkeypatch.setattr("rltui.loading.follower.FIRST_PUBLISH_SECONDS", 600)
+    (logs / "prose.log").unlink()
+    follower, catalogs = Follower([logs], LoadOptions()), []
+    follower.on_change = lambda: catalogs.append(follower.catalog)
+    follower.start()
+    try:
+        until(lambda: catalogs)
+    finally:
+        follower.stop()
+    assert len(catalogs[0].runs) == 1 and catalogs[0].progress < 1
+
+
+def test_the_app_keeps_a_core_until_its_first_chart(logs, monkeypatch):
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: {0, 1}, raising=False)
+    monkeypatch.setattr("rltui.loading.worker_pool.FIRST_CHART_SECONDS", 0)
+    before = set(psutil.Process().children())
+    with closing(WorkerPool([LogReader(logs / f"{name}.jsonl", True) for name in "abc"], False)) as pool:
+        assert len(set(psutil.Process().children()) - before) == 1
+        pool.receive(0)
+        assert len(set(psutil.Process().children()) - before) == 2
 
 
 def test_logs_are_read_even_if_no_worker_starts(logs, monkeypatch):
