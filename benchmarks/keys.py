@@ -1,9 +1,11 @@
 """Key to paint, once everything is loaded."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from benchmarks import measure
 from benchmarks.report import Peer, Result
+from benchmarks.terminal import Terminal
 from benchmarks.workloads import LONG, SWEEP, Workload, prepare
 
 CURSOR_KEYS = "h" * 8 + "l" * 4
@@ -48,12 +50,7 @@ def _beside_cursor(name: str, workload: Workload, actions: Sequence[str], trials
     """Against the cursor key in the same app, which redraws no curve."""
     times: dict[str, list[float]] = {action: [] for action in (*actions, "cursor")}
     for _ in range(trials):
-        with measure.app(prepare(workload)) as terminal:
-            measure.loaded(terminal, workload)
-            terminal.send("g")
-            # A verdict that is painted after a key would be timed as part of it.
-            while measure.idle(terminal, 1)[1] > BUSY_SHARE and not measure.gave_up(terminal):
-                pass
+        with _idle_app(workload, "g") as terminal:
             for action, own in times.items():
                 keys = REDRAWING_KEYS.get(action, CURSOR_KEYS[:6])
                 presses = measure.key_to_paint(terminal, keys, redraws_curves=action in REDRAWING_KEYS)
@@ -73,8 +70,17 @@ def _presses(
 ) -> Presses:
     presses = []
     for _ in range(trials):
-        with measure.app(prepare(workload)) as terminal:
-            measure.loaded(terminal, workload)
-            terminal.send(before)
+        with _idle_app(workload, before) as terminal:
             presses += measure.key_to_paint(terminal, keys, redraws_curves=redraws_curves)
     return presses
+
+
+@contextmanager
+def _idle_app(workload: Workload, keys: str) -> Iterator[Terminal]:
+    """With every verdict in: one that is painted after a key would be timed as part of it."""
+    with measure.app(prepare(workload)) as terminal:
+        measure.loaded(terminal, workload)
+        terminal.send(keys)
+        while measure.idle(terminal, 1)[1] > BUSY_SHARE and not measure.gave_up(terminal):
+            pass
+        yield terminal

@@ -2,10 +2,12 @@
 
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 from benchmarks import keys, measure, peers, usage
 from benchmarks.report import Peer, Result
@@ -27,6 +29,17 @@ WANDB_KINDS = ("wandb-history", "wandb")
 FORMATS = [log_format for log_format in WRITERS if log_format != "wandb-history"]
 # How long the app is left alone after a load, to fill its cache.
 CACHING_SECONDS = 3
+
+
+class Loads(NamedTuple):
+    ours: dict[str, list[float]]  # seconds, by format
+    leet: dict[str, list[float]]
+    leet_peaks: list[usage.Memory]
+    tensorboard: list[float]
+
+    def leet_on(self, log_format: str, ratio: float) -> Peer:
+        """On the same file, or, for a format that LEET does not read, on the kind that it loads sooner."""
+        return Peer("LEET", self.leet.get(log_format) or min(self.leet.values(), key=median), ratio)
 
 
 def start(trials: int) -> Iterator[Result]:
@@ -59,35 +72,27 @@ def load(trials: int) -> Iterator[Result]:
         ("long", LONG, 0.2, 0.4, 1),
         ("sweep", SWEEP, 0.1, 0.2, 0.5),
     ):
-        label = f"Loaded, {name}"
+        loads, label = _loads(workload, trials), f"Loaded, {name}"
         yield from _worst_first(
-            Result(
-                f"{label}: {kind}",
-                _loads(workload, kind, trials),
-                "s",
-                peer=_leet(workload, kind, wandb_ratio),
-            )
+            Result(f"{label}: {kind}", loads.ours[kind], "s", peer=loads.leet_on(kind, wandb_ratio))
             for kind in WANDB_KINDS
         )
-        leet = _leet(workload, "jsonl", text_ratio)
-        yield Result(f"{label}: jsonl", _loads(workload, "jsonl", trials), "s", peer=leet)
-        theirs = [peers.tensorboard_seconds(workload) for _ in range(trials if workload == LONG else 1)]
-        tensorboard = Peer("TensorBoard", theirs, events_ratio)
-        yield Result(f"{label}: tensorboard", _loads(workload, "tensorboard", trials), "s", peer=tensorboard)
+        yield Result(f"{label}: jsonl", loads.ours["jsonl"], "s", peer=loads.leet_on("jsonl", text_ratio))
+        tensorboard = Peer("TensorBoard", loads.tensorboard, events_ratio)
+        yield Result(f"{label}: tensorboard", loads.ours["tensorboard"], "s", peer=tensorboard)
 
 
 def reopen(trials: int) -> Iterator[Result]:
     for name, workload in LARGE.items():
         for log_format in FORMATS:
-            cache_home = _first_load(workload, log_format)[1].name
-            samples = [_load(prepare(workload, log_format), workload, cache_home) for _ in range(trials)]
-            yield Result(
-                f"Opened again, {name}: {log_format}", samples, "s", peer=_leet(workload, log_format, 0.25)
-            )
+            with tempfile.TemporaryDirectory() as cache_home:
+                _, *samples = (_load(workload, log_format, cache_home) for _ in range(1 + trials))
+            leet = _loads(workload, trials).leet_on(log_format, 0.25)
+            yield Result(f"Opened again, {name}: {log_format}", samples, "s", peer=leet)
 
 
 def memory(trials: int) -> Iterator[Result]:
-    leet = min((peers.leet_load(LONG, kind)[1] for kind in WANDB_KINDS), key=lambda peak: peak.proportional)
+    leet = min(_loads(LONG, trials).leet_peaks, key=lambda peak: peak.proportional)
     for log_format, count, megabytes in (
         ("jsonl", trials, 220),
         ("wandb", 1, None),
@@ -107,7 +112,7 @@ def tenfold(trials: int) -> Iterator[Result]:
         ("1,000,000 steps", LONG_TENFOLD, LONG, trials),
         ("1,000 runs", SWEEP_TENFOLD, SWEEP, 1),
     ):
-        base_time = Peer("a tenth", _loads(base, "jsonl", trials), 11)
+        base_time = Peer("a tenth", [_load(base, "jsonl") for _ in range(trials)], 11)
         base_memory = Peer("a tenth", [peak.proportional for peak in _peaks(base, "jsonl", peak_trials)], 11)
         with measure.app(prepare(workload)) as terminal:
             with usage.peak_memory(terminal, every=0.2) as peak:
@@ -121,12 +126,6 @@ def tenfold(trials: int) -> Iterator[Result]:
         yield next(keys.results(f"Zoom, {name}", redraws, 50))
 
 
-def _leet(workload: Workload, log_format: str, ratio: float) -> Peer:
-    """On the same file, or, for a format that LEET does not read, on the kind that it loads sooner."""
-    kinds = [log_format] if log_format in WANDB_KINDS else WANDB_KINDS
-    return Peer("LEET", [min(peers.leet_load(workload, kind)[0] for kind in kinds)], ratio)
-
-
 def _worst_first(results: Iterable[Result]) -> list[Result]:
     return sorted(results, key=lambda result: median(result.peer.samples) / median(result.samples))
 
@@ -136,24 +135,24 @@ def _first_chart(path: Path) -> float:
         return measure.first_chart(terminal)
 
 
-def _load(path: Path, workload: Workload, cache_home: str | None = None) -> float:
-    with measure.app(path, cache_home) as terminal:
+def _load(workload: Workload, log_format: str, cache_home: str | None = None) -> float:
+    with measure.app(prepare(workload, log_format), cache_home) as terminal:
         return measure.loaded_and_painted(terminal, workload)
 
 
 @cache
-def _first_load(workload: Workload, log_format: str) -> tuple[float, tempfile.TemporaryDirectory[str]]:
-    """Its seconds, and the cache that it filled, which lasts until the benchmarks end."""
-    cache_home = tempfile.TemporaryDirectory()
-    with measure.app(prepare(workload, log_format), cache_home.name) as terminal:
-        seconds = measure.loaded_and_painted(terminal, workload)
-    return seconds, cache_home
-
-
-@cache
-def _loads(workload: Workload, log_format: str, trials: int) -> list[float]:
-    first = _first_load(workload, log_format)[0]
-    return [first, *(_load(prepare(workload, log_format), workload) for _ in range(trials - 1))]
+def _loads(workload: Workload, trials: int) -> Loads:
+    """rltui and its peers take turns, so that both meet the machine at the same speed."""
+    loads = Loads(defaultdict(list), defaultdict(list), [], [])
+    for _ in range(trials):
+        for log_format in ("jsonl", *WANDB_KINDS, "tensorboard"):
+            loads.ours[log_format].append(_load(workload, log_format))
+            if log_format in WANDB_KINDS:
+                seconds, peak = peers.leet_load(workload, log_format)
+                loads.leet[log_format].append(seconds)
+                loads.leet_peaks.append(peak)
+        loads.tensorboard.append(peers.tensorboard_seconds(workload))
+    return loads
 
 
 @cache

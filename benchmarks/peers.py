@@ -10,7 +10,6 @@ import urllib.parse
 import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 
 import psutil
@@ -35,9 +34,8 @@ def leet_first_chart(workload: Workload, log_format: str) -> float:
         return measure.first_chart(terminal)
 
 
-@cache
 def leet_load(workload: Workload, log_format: str) -> tuple[float, usage.Memory]:
-    """Seconds to its last paint before it goes idle, and its peak memory. Measured once, as it is slow.
+    """Seconds to its last paint before it goes idle, and its peak memory.
 
     Its screen gives the state of one run only, so the bytes that it read vouch for the others.
     """

@@ -48,14 +48,17 @@ def verdicts(trials: int) -> Iterator[Result]:
 
 
 def many_runs(trials: int) -> Iterator[Result]:
-    with measure.app(prepare(A_TENTH_OF_THEM)) as terminal:
-        a_tenth = Peer("a tenth", [measure.loaded(terminal, A_TENTH_OF_THEM)])
-    with measure.app(prepare(SMALL_RUNS)) as terminal, usage.peak_memory(terminal, every=0.5) as peak:
-        seconds = measure.loaded(terminal, SMALL_RUNS)
-        # The verdicts come in after the load, and take memory too.
-        time.sleep(CHECKING_SECONDS)
-    yield Result("Loaded, 10,000 runs", [seconds], "s", 10, peer=a_tenth)
-    yield Result("Peak memory, 10,000 runs, PSS", [peak.proportional], "MB", 1000)
+    seconds, a_tenth, megabytes = [], [], []
+    for _ in range(trials):
+        with measure.app(prepare(A_TENTH_OF_THEM)) as terminal:
+            a_tenth.append(measure.loaded(terminal, A_TENTH_OF_THEM))
+        with measure.app(prepare(SMALL_RUNS)) as terminal, usage.peak_memory(terminal, every=0.5) as peak:
+            seconds.append(measure.loaded(terminal, SMALL_RUNS))
+            # The verdicts come in after the load, and take memory too.
+            time.sleep(CHECKING_SECONDS)
+        megabytes.append(peak.proportional)
+    yield Result("Loaded, 10,000 runs", seconds, "s", 10, peer=Peer("a tenth", a_tenth))
+    yield Result("Peak memory, 10,000 runs, PSS", megabytes, "MB", 1000)
 
 
 def _seconds(program: str, arguments: list[str | Path], lines: int, cache: str | None = None) -> float:
