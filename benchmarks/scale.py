@@ -48,15 +48,17 @@ def verdicts(trials: int) -> Iterator[Result]:
 
 
 def many_runs(trials: int) -> Iterator[Result]:
-    seconds, a_tenth, megabytes = [], [], []
+    first_charts, seconds, a_tenth, megabytes = [], [], [], []
     for _ in range(trials):
         with measure.app(prepare(A_TENTH_OF_THEM)) as terminal:
             a_tenth.append(measure.loaded(terminal, A_TENTH_OF_THEM))
         with measure.app(prepare(SMALL_RUNS)) as terminal, usage.peak_memory(terminal, every=0.5) as peak:
+            first_charts.append(measure.first_chart(terminal))
             seconds.append(measure.loaded(terminal, SMALL_RUNS))
             # The verdicts come in after the load, and take memory too.
             time.sleep(CHECKING_SECONDS)
         megabytes.append(peak.proportional)
+    yield Result("First chart, 10,000 runs", first_charts, "s", 1)
     yield Result("Loaded, 10,000 runs", seconds, "s", 10, peer=Peer("a tenth", a_tenth))
     yield Result("Peak memory, 10,000 runs, PSS", megabytes, "MB", 1000)
 

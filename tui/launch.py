@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rltui.loading.follower import Follower
+from rltui.loading.follower import LOADER_PAUSE_SECONDS, Follower
 from rltui.loading.gc_settings import resume_collection
 from rltui.tui.early_keys import apply_keys, read_typed
 from rltui.tui.panes.areas import make_areas
@@ -35,8 +35,6 @@ _TEXTUAL_SETTINGS = {
 }
 # While Textual is imported, new runs are looked for this often.
 IMPORT_POLL_SECONDS = 0.04
-# The longest that the loader waits for the screen before it goes on.
-LOADER_PAUSE_SECONDS = 0.03
 # The longest that the start waits for the saved view.
 VIEW_LOAD_SECONDS = 1.0
 

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from dataclasses import replace
 from functools import partial
 from typing import NoReturn
@@ -18,7 +19,7 @@ from rltui.cli.notify import notify_command, notify_option
 from rltui.cli.options import RunSource, glyphs_option, metric_option, reads_runs
 from rltui.cli.output import MAX_PRINTED_PROBLEMS, as_typed, glyphs_for, warn
 from rltui.loading.file_accounts import other_tables
-from rltui.loading.follower import Follower
+from rltui.loading.follower import LOADER_PAUSE_SECONDS, Follower
 from rltui.model.catalog import Catalog
 from rltui.text.numbers import counted
 from rltui.text.palette import default_theme
@@ -74,6 +75,7 @@ def command(
             threading.Thread(target=_apply_remote_settings, args=(source, follower), daemon=True).start()
         else:
             follower.wait_for_runs(HEAD_START_SECONDS)
+        follower.wait_for_idle = partial(_pause_for_first_chart, follower)
         # Imported now, while workers start up.
         from rltui.tui.launch import launch
 
@@ -93,6 +95,12 @@ def command(
         if follower.catalog.is_unreachable:
             _fail_for_no_runs(follower.catalog)
         sys.exit(status)
+
+
+def _pause_for_first_chart(follower: Follower) -> None:
+    """Once there is a run to draw, the loader would only slow the imports that drawing needs."""
+    if follower.catalog.runs:
+        time.sleep(LOADER_PAUSE_SECONDS)
 
 
 def _apply_remote_settings(source: RunSource, follower: Follower) -> None:

@@ -22,6 +22,8 @@ PUBLISH_SECONDS = 0.25
 # Small logs are all read within this, and so appear in one frame.
 FIRST_PUBLISH_SECONDS = 0.05
 TURN_SECONDS = 0.004
+# The longest that the loader waits for the screen before it goes on.
+LOADER_PAUSE_SECONDS = 0.03
 MANY_RUNS = 200
 HUNG = "the file system is not responding; this will be read when it does"
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -31,6 +32,8 @@ from rltui.storage.hung_calls import PathHung, guarded_call
 from rltui.storage.walk import Folder, FolderChanges, FoundFile, Walk
 
 CHECKS_AT_ONCE = 16
+# While folders are listed and no run shows, a log is read this often.
+EARLY_READ_SECONDS = 0.03
 
 
 class Loader:
@@ -44,6 +47,7 @@ class Loader:
         self.annotations = RunAnnotations()
         self._final = final
         self._loading, self._has_runs = True, False
+        self._early_read_at = time.monotonic() + EARLY_READ_SECONDS
         self._tasks: deque[Callable[[], None]] = deque(partial(self._open_root, root) for root in self.roots)
         self._plugins = Plugins()
         # A plug-in may read files of any name.
@@ -107,6 +111,8 @@ class Loader:
             for _ in range(1 if self._walk.unlisted else min(CHECKS_AT_ONCE, len(waiting))):
                 self._tasks.appendleft(partial(self._check, waiting.popleft()))
                 self._run_next_task()
+            if self._walk.unlisted and not (self._final or self._has_runs):
+                self._read_early()
         elif self._queue:
             for log in self._queue.read_some():
                 self._after_reading(log)
@@ -128,6 +134,13 @@ class Loader:
             self.close()
         self.annotations.wait_for_first_read(HUNG_SECONDS)
         return self.catalog()
+
+    def _read_early(self) -> None:
+        """The first chart does not wait for a large tree or a slow disk to be listed."""
+        if time.monotonic() >= self._early_read_at:
+            if log := self._queue.read_newest_small_log():
+                self._after_reading(log)
+            self._early_read_at = time.monotonic() + EARLY_READ_SECONDS
 
     def _run_next_task(self) -> None:
         """The task stays queued while it runs: if it hangs, the next thread repeats it without that path."""

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 # A smaller load is over before a worker process has started.
 LARGE_LOAD_BYTES = 40 * 1024 * 1024
 LARGE_FILE_BYTES = 128 * 1024
+# A log that is read before the others are found goes neither to a worker nor into the cache.
+EARLY_FILE_BYTES = 4 * 1024 * 1024
 # Bytes do not show all that is slow, such as consoles or very many small logs. So after this many files and
 # seconds of processor time, the rest goes to workers if it is expected to take longer than the last figure.
 TIMED_FILES, TIMED_SECONDS, SLOW_LOAD_SECONDS = 8, 0.3, 1.5
@@ -78,6 +80,16 @@ class ReadQueue:
             logs = [log := self._queue[0]]
             self._read_here(log)
         return logs
+
+    def read_newest_small_log(self) -> LogReader | None:
+        """Without planning the rest, as more logs are about to be added."""
+        unread = (log for log in self._queue if log.is_likely_log and log.is_unread)
+        small = (log for log in unread if 0 < log.size <= EARLY_FILE_BYTES)
+        if log := max(small, key=lambda log: log.modified, default=None):
+            self._queue.remove(log)
+            self._queue.appendleft(log)
+            self._read_here(log)
+        return log
 
     def close(self) -> None:
         pool, self._pool = self._pool, None
