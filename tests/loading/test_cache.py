@@ -59,16 +59,16 @@ def test_a_cached_log_is_still_followed(log):
     assert loader.read_all().runs[0].last_step == 9000
 
 
-@pytest.mark.parametrize("share", [0, 0.0001, 0.5, 0.999])
 @pytest.mark.parametrize("damage", ["cut", "flip"])
-def test_a_damaged_entry_is_passed_over(log, share, damage):
+def test_a_damaged_entry_is_passed_over(log, damage):
     first = seen(read(log))
     (entry,) = entries()
-    data = bytearray(entry.read_bytes())
-    place = int(share * len(data))
-    data[place] ^= 0xFF
-    entry.write_bytes(data[:place] if damage == "cut" else data)
-    assert seen(read(log)) == first
+    whole = entry.read_bytes()
+    for share in (0, 0.0001, 0.5, 0.999):
+        data, place = bytearray(whole), int(share * len(whole))
+        data[place] ^= 0xFF
+        entry.write_bytes(data[:place] if damage == "cut" else data)
+        assert seen(read(log)) == first, share
 
 
 def test_it_is_bounded_and_can_be_turned_off(log, monkeypatch):

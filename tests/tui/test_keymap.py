@@ -1,6 +1,7 @@
 """Each key of the key table, by its effect."""
 
 import asyncio
+from collections import Counter
 from operator import attrgetter
 
 import pytest
@@ -357,9 +358,12 @@ async def test_no_key_crashes_in_any_pane(runs, content, size):
     if content == "no metrics":
         write_log(path / "bare.jsonl", [{"step": step, "loss": None} for step in (1, 2, 3)])
     names = dict.fromkeys(name for key in KEYS for name in key.names.split() if name not in LEAVING)
+    # Dialogs are slow to open, and only the filter's differs from pane to pane.
+    opened_dialogs = Counter()
     async with opened(path, size=size) as ui:
         for number in "54321":
-            for name in names:
+            for name in (name for name in names if name == "/" or opened_dialogs[name] < 2):
                 await ui.press(f"{number} {name}")
                 if ui.app.dialog:
+                    opened_dialogs[name] += 1
                     await ui.press("escape")
