@@ -21,6 +21,8 @@ SIZE = (160, 45)
 LOAD_TIMEOUT = 240
 # A repaint has ended after this long without output.
 QUIET = 0.25
+# Times as many trials, for rows that compare two short times: the machine's speed varies more than they do.
+SHORT_REPEATS = 5
 # Several cells, because a spinner is one.
 CURVE = re.compile(BRAILLE.pattern + "{3}")
 _BRAILLE_BYTES = re.compile(rb"\xe2[\xa0-\xa3]")

@@ -37,16 +37,17 @@ def prepare_run() -> Path:
 def rollouts(trials: int) -> Iterator[Result]:
     bare: dict[str, list[float]] = {"chart": [], "keys": [], "memory": []}
     ours: dict[str, list[float]] = {name: [] for name in (*bare, "search", "next", "escape")}
-    for _ in range(trials):
-        for path, found in ((prepare(SMALL), bare), (prepare_run(), ours)):
-            with measure.app(path) as terminal:
-                found["chart"].append(measure.first_chart(terminal))
-                with usage.peak_memory(terminal, 0.25) as peak:
-                    measure.loaded(terminal, SMALL)
-                    found["keys"] += _milliseconds(terminal, CURSOR_KEYS)
-                    if found is ours:
-                        _search(terminal, ours)
-                found["memory"].append(peak.proportional)
+    pairs = ((prepare(SMALL), bare), (prepare_run(), ours))
+    for path, found in pairs * (trials * measure.SHORT_REPEATS):
+        with measure.app(path) as terminal:
+            found["chart"].append(measure.first_chart(terminal))
+    for path, found in pairs * trials:
+        with measure.app(path) as terminal, usage.peak_memory(terminal, 0.25) as peak:
+            measure.loaded(terminal, SMALL)
+            found["keys"] += _milliseconds(terminal, CURSOR_KEYS)
+            if found is ours:
+                _search(terminal, ours)
+        found["memory"].append(peak.proportional)
     label = "Rollouts, 1 GB"
     yield Result(f"{label}: first chart", ours["chart"], "s", peer=Peer("without", bare["chart"], SAME))
     keys = Peer("without", bare["keys"], SAME)

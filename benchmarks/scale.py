@@ -41,7 +41,7 @@ def verdicts(trials: int) -> Iterator[Result]:
         _seconds(_RLTUI, arguments, SWEEP.runs, filled)
         for label, cache in (("ls with verdicts, sweep", None), ("The same, from the cache", filled)):
             ours, without = [], []
-            for _ in range(trials):
+            for _ in range(trials * measure.SHORT_REPEATS):
                 ours.append(_seconds(_RLTUI, arguments, SWEEP.runs, cache))
                 without.append(_seconds(_RLTUI_WITHOUT_VERDICTS, arguments, SWEEP.runs, cache))
             yield Result(label, ours, "s", peer=Peer("without", without, 1.3))
