@@ -22,6 +22,7 @@ from rltui.loading.follower import Follower
 from rltui.model.run import LoadOptions
 from rltui.settings.options import with_settings
 from rltui.settings.search import find_settings
+from rltui.text.lines import Line
 from rltui.tui.app import RltuiApp
 from rltui.tui.panes.areas import make_areas
 from rltui.tui.panes.widget import AreaWidget
@@ -78,6 +79,7 @@ class Driver:
     def __init__(self, app: RltuiApp, pilot: Pilot[None]) -> None:
         self.app = app
         self.pilot = pilot
+        self._fitting: dict[str, object] = {}  # what each pane showed when it was last measured
 
     @property
     def data(self) -> ScreenData:
@@ -104,8 +106,10 @@ class Driver:
         """The text of a pane or a bar; empty if it is not on screen."""
         if not self.regions.get(area_id):
             return ""
-        lines = self.app.screen_stack[0].query_one(f"#{area_id}", AreaWidget).lines
-        return "\n".join("".join(text for text, _ in line) for line in lines)
+        return "\n".join("".join([text for text, _ in line]) for line in self._lines(area_id))
+
+    def _lines(self, area_id: str) -> list[Line]:
+        return self.app.screen_stack[0].query_one(f"#{area_id}", AreaWidget).lines
 
     @property
     def text(self) -> str:
@@ -183,11 +187,12 @@ class Driver:
             if not self.app._draw_due and (delivery is None or delivery.done()):
                 break
         for area_id, region in self.regions.items():
-            if region:
+            if region and self._fitting.get(area_id) != (shown := (region, self._lines(area_id))):
                 widths = [cell_len(line) for line in self.pane(area_id).split("\n")]
                 assert widths == [region.width] * region.height, (
                     f"{area_id} does not fit:\n{self.pane(area_id)}"
                 )
+                self._fitting[area_id] = shown
 
     async def wait_for(self, condition: str | Callable[[], object]) -> None:
         """Wait for some text to show, or for a function to return something true."""
@@ -197,7 +202,7 @@ class Driver:
             if condition in self.text if isinstance(condition, str) else condition():
                 return
             assert time.monotonic() < deadline, f"never met {condition!r}:\n{self.text}"
-            await asyncio.sleep(0.005)
+            await asyncio.sleep(0.015)
 
     async def loaded(self) -> None:
         await self.wait_for(lambda: self.data.catalog.progress is None)
