@@ -25,6 +25,11 @@ from rltui.tui.terminal.restorer import TerminalRestorer
 MAX_PASTED = 500
 
 
+def _resolve(future: asyncio.Future[None]) -> None:
+    """Textual inspects each callback's signature, which for a built-in method means parsing it."""
+    future.set_result(None)
+
+
 class TerminalApp(App[None], inherit_bindings=False):
     """Textual passes a key through several message queues, so the keys of a burst can overtake each other.
 
@@ -105,7 +110,7 @@ class TerminalApp(App[None], inherit_bindings=False):
                 if not (node.message_queue_size or node in (self.focused, self.dialog, self)):
                     continue
                 reached = asyncio.get_running_loop().create_future()
-                node.call_later(reached.set_result, None)
+                node.call_later(_resolve, reached)
                 while not reached.done() and node.is_attached:  # a removed widget never answers
                     await asyncio.wait([reached], timeout=0.002)
             before, nodes = nodes, self._key_handlers()
