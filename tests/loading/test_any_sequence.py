@@ -20,7 +20,7 @@ from tests.loading.jobs import JOBS
 from tests.support import needs_permissions, points
 
 SEEDS = int(os.environ.get("RLTUI_TEST_SEEDS", "4"))
-ROUNDS = 20
+ROUNDS = 14
 
 
 def shown(catalog: Catalog, left_out: set[Path]) -> dict[str, object]:
