@@ -71,16 +71,17 @@ class WorkerPool:
         self._unstarted -= count
         with suppress(OSError):  # if no process can be started, `receive` hands the logs back
             for _ in range(count):
-                self._start_worker(self._paths, self._final)
+                self._start_worker()
 
-    def _start_worker(self, paths: bytes, final: bool) -> None:
+    def _start_worker(self) -> None:
         read_end, write_end = os.pipe()
         connection = Connection(read_end, writable=False)
         _enlarge(write_end)
         import_path = os.pathsep.join(filter(None, sys.path))
+        arguments = map(str, (self._task_pipe, write_end, int(self._final)))
         try:
             worker = subprocess.Popen(
-                [sys.executable, "-m", WORKER_MODULE, *map(str, (self._task_pipe, write_end, int(final)))],
+                [sys.executable, "-m", WORKER_MODULE, *arguments],
                 cwd=Path(__file__).parent,  # `-m` imports from this folder, which must not be the user's
                 env={**os.environ, "PYTHONPATH": import_path, "OPENBLAS_NUM_THREADS": "1"},
                 stdin=subprocess.PIPE,
@@ -93,7 +94,7 @@ class WorkerPool:
         self._workers[connection] = worker
         with suppress(OSError):  # from here, so that its imports give way to the first chart too
             os.setpriority(os.PRIO_PROCESS, worker.pid, os.nice(0) + NICENESS)
-        threading.Thread(target=_write_and_close, args=(worker.stdin, paths), daemon=True).start()
+        threading.Thread(target=_write_and_close, args=(worker.stdin, self._paths), daemon=True).start()
 
     def receive(self, seconds: float) -> list[tuple[LogReader, WorkerResult]]:
         if self._unstarted and time.monotonic() > self._started_at + FIRST_CHART_SECONDS:
