@@ -53,6 +53,7 @@ def take_task(task_pipe: int) -> int | None:
 class WorkerPool:
     def __init__(self, logs: list[LogReader], final: bool) -> None:
         self._workers: dict[Connection, subprocess.Popen[bytes]] = {}
+        self._starting = threading.Lock()  # on quitting, `close` is called from another thread
         self._task_pipe, write_end = os.pipe()
         # All tasks are written at once. Those that do not fit in the pipe's buffer are left to the caller.
         _enlarge(write_end)
@@ -63,14 +64,14 @@ class WorkerPool:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         self._paths = b"\0".join(os.fsencode(log.path) for log in self.waiting.values())
         self._final, self._unstarted = final, min(MAX_WORKERS, cores, len(self.waiting))
-        self._start_workers(self._unstarted if final else min(self._unstarted, max(1, cores - 1)))
+        self._start_workers(cores if final else max(1, cores - 1))
         self._silent_for = 0.0
         self._started_at = time.monotonic()
 
     def _start_workers(self, count: int) -> None:
-        self._unstarted -= count
-        with suppress(OSError):  # if no process can be started, `receive` hands the logs back
-            for _ in range(count):
+        with self._starting, suppress(OSError):  # if none can be started, `receive` hands the logs back
+            for _ in range(min(count, self._unstarted)):
+                self._unstarted -= 1
                 self._start_worker()
 
     def _start_worker(self) -> None:
@@ -125,7 +126,8 @@ class WorkerPool:
         return received
 
     def close(self) -> None:
-        self._unstarted = 0
+        with self._starting:
+            self._unstarted = 0
         os.close(self._task_pipe)
         for connection, worker in list(self._workers.items()):
             worker.kill()

@@ -2,10 +2,12 @@
 
 import json
 import math
+import os
 import subprocess
 import sys
+import threading
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 
 import numpy as np
 import psutil
@@ -89,6 +91,25 @@ def test_the_app_keeps_a_core_until_its_first_chart(logs, monkeypatch):
         assert len(set(psutil.Process().children()) - before) == 1
         pool.receive(0)
         assert len(set(psutil.Process().children()) - before) == 2
+
+
+def test_quitting_while_a_worker_starts_leaves_none_behind(logs, monkeypatch):
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: {0, 1}, raising=False)
+    monkeypatch.setattr("rltui.loading.worker_pool.FIRST_CHART_SECONDS", 0)
+    pool = WorkerPool([LogReader(logs / f"{name}.jsonl", True) for name in "abc"], False)
+    quitting, pipe = threading.Thread(target=pool.close), os.pipe
+
+    def pipe_while_quitting():
+        monkeypatch.setattr(os, "pipe", pipe)
+        quitting.start()
+        quitting.join(0.2)
+        return pipe()
+
+    monkeypatch.setattr(os, "pipe", pipe_while_quitting)
+    with suppress(OSError):  # its connections may be closed by now
+        pool.receive(0)
+    quitting.join()
+    until(lambda: not workers())
 
 
 def test_logs_are_read_even_if_no_worker_starts(logs, monkeypatch):
