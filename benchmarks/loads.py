@@ -5,7 +5,6 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
-from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
@@ -31,38 +30,31 @@ FORMATS = [log_format for log_format in WRITERS if log_format != "wandb-history"
 CACHING_SECONDS = 3
 
 
-class Loads(NamedTuple):
+class LoadMeasurements(NamedTuple):
     ours: dict[str, list[float]]  # seconds, by format
     leet: dict[str, list[float]]
     leet_peaks: list[usage.Memory]
     tensorboard: list[float]
 
-    def leet_on(self, log_format: str, ratio: float) -> Peer:
-        """On the same file, or, for a format that LEET does not read, on the kind that it loads sooner."""
-        return Peer("LEET", self.leet.get(log_format) or min(self.leet.values(), key=median), ratio)
-
 
 def start(trials: int) -> Iterator[Result]:
     if REFERENCE.is_dir():
         yield Result(
-            "First chart, reference logs", [_first_chart(REFERENCE) for _ in range(trials)], "s", 0.7
+            "First chart, reference logs",
+            [measure.first_chart_seconds(REFERENCE) for _ in range(trials)],
+            "s",
+            0.7,
         )
     for name, workload in {"small": SMALL, **LARGE}.items():
         ours: dict[str, list[float]] = {log_format: [] for log_format in WRITERS}
         theirs: dict[str, list[float]] = {kind: [] for kind in WANDB_KINDS}
         for _ in range(trials):
             for log_format, samples in ours.items():
-                samples.append(_first_chart(prepare(workload, log_format)))
+                samples.append(measure.first_chart_seconds(prepare(workload, log_format)))
             for kind, samples in theirs.items():
                 samples.append(peers.leet_first_chart(workload, kind))
-        quicker = min(theirs.values(), key=median)
         yield from _worst_first(
-            Result(
-                f"First chart, {name}: {kind}",
-                samples,
-                "s",
-                peer=Peer("LEET", theirs.get(kind, quicker), 0.6),
-            )
+            Result(f"First chart, {name}: {kind}", samples, "s", peer=_leet(theirs, kind, 0.6))
             for kind, samples in ours.items()
         )
 
@@ -74,10 +66,10 @@ def load(trials: int) -> Iterator[Result]:
     ):
         loads, label = _loads(workload, trials), f"Loaded, {name}"
         yield from _worst_first(
-            Result(f"{label}: {kind}", loads.ours[kind], "s", peer=loads.leet_on(kind, wandb_ratio))
+            Result(f"{label}: {kind}", loads.ours[kind], "s", peer=_leet(loads.leet, kind, wandb_ratio))
             for kind in WANDB_KINDS
         )
-        yield Result(f"{label}: jsonl", loads.ours["jsonl"], "s", peer=loads.leet_on("jsonl", text_ratio))
+        yield Result(f"{label}: jsonl", loads.ours["jsonl"], "s", peer=_leet(loads.leet, "jsonl", text_ratio))
         tensorboard = Peer("TensorBoard", loads.tensorboard, events_ratio)
         yield Result(f"{label}: tensorboard", loads.ours["tensorboard"], "s", peer=tensorboard)
 
@@ -87,7 +79,7 @@ def reopen(trials: int) -> Iterator[Result]:
         for log_format in FORMATS:
             with tempfile.TemporaryDirectory() as cache_home:
                 _, *samples = (_load(workload, log_format, cache_home) for _ in range(1 + trials))
-            leet = _loads(workload, trials).leet_on(log_format, 0.25)
+            leet = _leet(_loads(workload, trials).leet, log_format, 0.25)
             yield Result(f"Opened again, {name}: {log_format}", samples, "s", peer=leet)
 
 
@@ -126,13 +118,13 @@ def tenfold(trials: int) -> Iterator[Result]:
         yield next(keys.results(f"Zoom, {name}", redraws, 50))
 
 
+def _leet(seconds: dict[str, list[float]], log_format: str, ratio: float) -> Peer:
+    """On the same file, or, for a format that LEET does not read, on the kind on which it is quicker."""
+    return Peer("LEET", seconds.get(log_format) or min(seconds.values(), key=median), ratio)
+
+
 def _worst_first(results: Iterable[Result]) -> list[Result]:
     return sorted(results, key=lambda result: median(result.peer.samples) / median(result.samples))
-
-
-def _first_chart(path: Path) -> float:
-    with measure.app(path) as terminal:
-        return measure.first_chart(terminal)
 
 
 def _load(workload: Workload, log_format: str, cache_home: str | None = None) -> float:
@@ -141,9 +133,9 @@ def _load(workload: Workload, log_format: str, cache_home: str | None = None) ->
 
 
 @cache
-def _loads(workload: Workload, trials: int) -> Loads:
+def _loads(workload: Workload, trials: int) -> LoadMeasurements:
     """rltui and its peers take turns, so that both meet the machine at the same speed."""
-    loads = Loads(defaultdict(list), defaultdict(list), [], [])
+    loads = LoadMeasurements(defaultdict(list), defaultdict(list), [], [])
     for _ in range(trials):
         for log_format in ("jsonl", *WANDB_KINDS, "tensorboard"):
             loads.ours[log_format].append(_load(workload, log_format))

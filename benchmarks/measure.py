@@ -49,6 +49,11 @@ def first_chart(terminal: Terminal) -> float:
     return terminal.wait_for(CURVE) - terminal.started
 
 
+def first_chart_seconds(path: Path) -> float:
+    with app(path) as terminal:
+        return first_chart(terminal)
+
+
 def gave_up(terminal: Terminal) -> bool:
     return terminal.process.poll() is not None or time.perf_counter() > terminal.started + LOAD_TIMEOUT
 

@@ -39,8 +39,7 @@ def rollouts(trials: int) -> Iterator[Result]:
     ours: dict[str, list[float]] = {name: [] for name in (*bare, "search", "next", "escape")}
     pairs = ((prepare(SMALL), bare), (prepare_run(), ours))
     for path, found in pairs * (trials * measure.SHORT_REPEATS):
-        with measure.app(path) as terminal:
-            found["chart"].append(measure.first_chart(terminal))
+        found["chart"].append(measure.first_chart_seconds(path))
     for path, found in pairs * trials:
         with measure.app(path) as terminal, usage.peak_memory(terminal, 0.25) as peak:
             measure.loaded(terminal, SMALL)
